@@ -1,0 +1,24 @@
+//! What Crosscut's tests share.
+
+use std::path::{Path, PathBuf};
+
+use proptest::test_runner::{Config, RngSeed};
+
+/// The root of the workspace.
+pub fn workspace() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).expect("crates lie two folders deep")
+}
+
+/// A path beneath `target/tools`, where `cargo xtask test` installs what Debian lacks.
+///
+/// Panics if it is missing, so that a test never passes by skipping its subject.
+pub fn tool(path: &str) -> PathBuf {
+    let path = workspace().join("target/tools").join(path);
+    assert!(path.exists(), "{} is missing; run `cargo xtask test --full`", path.display());
+    path
+}
+
+/// Settings under which a property test tries the same `cases` inputs on every run.
+pub fn seeded(cases: u32) -> Config {
+    Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
+}

@@ -1,0 +1,3 @@
+//! Crosscut's development commands.
+
+fn main() {}
