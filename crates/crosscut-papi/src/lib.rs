@@ -1,0 +1,3 @@
+//! Safe PAPI bindings.
+
+pub mod raw;
