@@ -1,0 +1,115 @@
+//! The framing of sections.
+//!
+//! Each checksum is the CRC-32 of everything before it other than checksums, so a section that is
+//! missing or out of place is detected just as a changed byte is.
+
+use std::io::{self, Read, Write};
+
+use super::{FORMAT_VERSION, ReadError};
+
+const MAGIC: &[u8; 8] = b"CROSSCUT";
+const SECTION_LIMIT: usize = 64 << 20;
+const FILE_LIMIT: u64 = 16 << 30;
+
+pub(super) struct SectionWriter<W> {
+    out: W,
+    crc: crc32fast::Hasher,
+    compressor: zstd::bulk::Compressor<'static>,
+    unpacked_bytes: u64,
+}
+
+impl<W: Write> SectionWriter<W> {
+    pub(super) fn new(out: W) -> io::Result<Self> {
+        let compressor = zstd::bulk::Compressor::new(1)?;
+        let mut writer = Self { out, crc: Default::default(), compressor, unpacked_bytes: 0 };
+        writer.checked(&[&MAGIC[..], &FORMAT_VERSION.to_le_bytes()].concat())?;
+        Ok(writer)
+    }
+
+    pub(super) fn section(&mut self, tag: &[u8; 4], payload: &[u8]) -> io::Result<()> {
+        let stored = self.compressor.compress(payload)?;
+        self.unpacked_bytes += payload.len() as u64;
+        within_limits(payload.len().max(stored.len()), self.unpacked_bytes)
+            .map_err(io::Error::other)?;
+        let [stored_len, len] = [stored.len(), payload.len()].map(|len| (len as u32).to_le_bytes());
+        self.checked([*tag, stored_len, len].as_flattened())?;
+        self.checked(&stored)
+    }
+
+    pub(super) fn flush(&mut self) -> io::Result<()> {
+        self.out.flush()
+    }
+
+    fn checked(&mut self, bytes: &[u8]) -> io::Result<()> {
+        self.crc.update(bytes);
+        self.out.write_all(bytes)?;
+        self.out.write_all(&self.crc.clone().finalize().to_le_bytes())
+    }
+}
+
+pub(super) struct SectionReader<R> {
+    input: R,
+    crc: crc32fast::Hasher,
+    unpacked_bytes: u64,
+}
+
+impl<R: Read> SectionReader<R> {
+    pub(super) fn new(mut input: R) -> Result<Self, ReadError> {
+        let mut magic = Vec::new();
+        input.by_ref().take(MAGIC.len() as u64).read_to_end(&mut magic)?;
+        if magic.is_empty() || !MAGIC.starts_with(&magic) {
+            return Err(ReadError::NotATrace);
+        }
+        let mut reader = Self { input, crc: Default::default(), unpacked_bytes: 0 };
+        reader.crc.update(&magic);
+        let mut version = [0; 4];
+        reader.checked(&mut version)?;
+        match u32::from_le_bytes(version) {
+            version if version > FORMAT_VERSION => Err(ReadError::Newer(version)),
+            _ => Ok(reader),
+        }
+    }
+
+    /// The next section's tag and its unpacked payload.
+    pub(super) fn section(&mut self) -> Result<([u8; 4], Vec<u8>), ReadError> {
+        let mut header = [[0; 4]; 3];
+        self.checked(header.as_flattened_mut())?;
+        let [_, stored_len, len] = header.map(|word| u32::from_le_bytes(word) as usize);
+        self.unpacked_bytes += len as u64;
+        within_limits(len.max(stored_len), self.unpacked_bytes)?;
+        let mut stored = vec![0; stored_len];
+        self.checked(&mut stored)?;
+        match zstd::bulk::decompress(&stored, len) {
+            Ok(payload) if payload.len() == len => Ok((header[0], payload)),
+            _ => Err(ReadError::Damaged("a section does not decompress".into())),
+        }
+    }
+
+    pub(super) fn expect_end(mut self) -> Result<(), ReadError> {
+        match self.input.read(&mut [0])? {
+            0 => Ok(()),
+            _ => Err(ReadError::Damaged("there are bytes after its end".into())),
+        }
+    }
+
+    fn checked(&mut self, bytes: &mut [u8]) -> Result<(), ReadError> {
+        let mut crc = [0; 4];
+        self.input.read_exact(bytes)?;
+        self.input.read_exact(&mut crc)?;
+        self.crc.update(bytes);
+        if self.crc.clone().finalize() != u32::from_le_bytes(crc) {
+            return Err(ReadError::Damaged("a checksum does not match".into()));
+        }
+        Ok(())
+    }
+}
+
+fn within_limits(section_bytes: usize, file_bytes: u64) -> Result<(), ReadError> {
+    if section_bytes > SECTION_LIMIT {
+        Err(ReadError::TooLarge("64 MiB in one section"))
+    } else if file_bytes > FILE_LIMIT {
+        Err(ReadError::TooLarge("16 GiB when decompressed"))
+    } else {
+        Ok(())
+    }
+}
