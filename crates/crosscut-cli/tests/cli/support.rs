@@ -1,0 +1,54 @@
+//! Runs the binary in a folder of its own.
+
+use std::{
+    path::PathBuf,
+    process::{Command, Output},
+};
+
+use tempfile::TempDir;
+
+/// A temporary folder that is the working directory of each command.
+pub(crate) struct Sandbox(TempDir);
+
+impl Sandbox {
+    pub(crate) fn new() -> Self {
+        Self(TempDir::new().unwrap())
+    }
+
+    pub(crate) fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    /// `crosscut ARGS`, not yet started.
+    pub(crate) fn crosscut(&self, args: &[&str]) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_crosscut"));
+        command.args(args).current_dir(self.path("."));
+        command
+    }
+
+    /// What `crosscut ARGS` prints; it must succeed.
+    pub(crate) fn stdout(&self, args: &[&str]) -> String {
+        stdout_of(&mut self.crosscut(args))
+    }
+
+    /// The message with which `crosscut ARGS` fails; it must exit 2.
+    pub(crate) fn error(&self, args: &[&str]) -> String {
+        let Output { status, stderr, .. } = self.crosscut(args).output().unwrap();
+        let message = String::from_utf8(stderr).unwrap();
+        assert_eq!(status.code(), Some(2), "{message}");
+        message
+    }
+}
+
+/// What `command` prints; it must succeed.
+pub(crate) fn stdout_of(command: &mut Command) -> String {
+    let Output { status, stdout, stderr } =
+        command.output().unwrap_or_else(|error| panic!("cannot run {command:?}: {error}"));
+    let stdout = String::from_utf8(stdout).unwrap();
+    assert!(
+        status.success(),
+        "{command:?}: {status}\n{stdout}{}",
+        String::from_utf8_lossy(&stderr)
+    );
+    stdout
+}
