@@ -1,0 +1,38 @@
+//! Finds debug information that is kept in another file, where GDB would.
+
+use std::path::{Component, Path, PathBuf};
+
+use object::Object;
+
+use crate::elf::Elf;
+
+/// The debug file made from `elf`, which is or was at `path`, with where it was found.
+pub(crate) fn separate(elf: &Elf, path: &Path, root: &Path) -> Option<(Elf, PathBuf)> {
+    elf.build_id().and_then(|id| by_build_id(id, root)).or_else(|| by_link(elf, path, root))
+}
+
+/// The file into which `dwz` moved what `elf` shares with others.
+pub(crate) fn supplement(elf: &Elf, path: &Path, root: &Path) -> Option<Elf> {
+    let (name, id) = elf.object().gnu_debugaltlink().ok()??;
+    // A relative name starts from the file itself, and not from a link to it.
+    let named = || Elf::at(&path.canonicalize().ok()?.with_file_name(str::from_utf8(name).ok()?));
+    named().filter(|found| found.build_id() == Some(id)).or_else(|| Some(by_build_id(id, root)?.0))
+}
+
+fn by_build_id(id: &[u8], root: &Path) -> Option<(Elf, PathBuf)> {
+    let hex: String = id.iter().map(|byte| format!("{byte:02x}")).collect();
+    let (folder, name) = hex.split_at_checked(2)?;
+    let path = root.join(format!(".build-id/{folder}/{name}.debug"));
+    Elf::at(&path).filter(|found| found.build_id() == Some(id)).map(|found| (found, path))
+}
+
+fn by_link(elf: &Elf, path: &Path, root: &Path) -> Option<(Elf, PathBuf)> {
+    let (name, crc) = elf.object().gnu_debuglink().ok()??;
+    let (name, folder) = (str::from_utf8(name).ok()?, path.parent()?);
+    let mut mirrored = root.to_owned();
+    mirrored.extend(folder.components().filter(|part| matches!(part, Component::Normal(_))));
+    [folder, &folder.join(".debug"), &mirrored].into_iter().find_map(|folder| {
+        let path = folder.join(name);
+        Elf::at(&path).filter(|found| crc32fast::hash(found.bytes()) == crc).zip(Some(path))
+    })
+}
