@@ -22,7 +22,7 @@ impl Trace {
         if !held.allows(level) {
             return Err(RaiseError { held, asked: level });
         }
-        if level != ProfilingVerbosity::Detailed && held == ProfilingVerbosity::Detailed {
+        if level != ProfilingVerbosity::Detailed && (held != level || !self.details.is_empty()) {
             self.remove_details();
         }
         if level == ProfilingVerbosity::None {
@@ -40,6 +40,8 @@ impl Trace {
         edit(&mut self.events.marks, |mark| mark.detail = None);
         for layer in self.layers.rows_mut() {
             (layer.kind, layer.precision, layer.detail) = (None, None, None);
+            // It is part of the layer's type, unless the name gives it away.
+            layer.is_reformat &= layer.name.to_ascii_lowercase().contains("reformat");
         }
     }
 
@@ -58,7 +60,7 @@ impl Trace {
             operation.kernel = None;
         }
         for layer in self.layers.rows_mut() {
-            layer.name = "[layer]".into();
+            (layer.name, layer.is_reformat) = ("[layer]".into(), false);
         }
         for function in self.functions.rows_mut() {
             if function.kind == FunctionKind::Kernel {

@@ -29,7 +29,8 @@ pub struct Run {
     pub ranks: Option<u32>,
     /// What happened but could not be kept.
     pub lost: Lost,
-    /// What was not measured or should be doubted, each with its cause.
+    /// What was not measured or should be doubted, each with its cause. These are kept at every
+    /// verbosity, so they never quote the name of a kernel, span or layer.
     pub warnings: Vec<String>,
 }
 

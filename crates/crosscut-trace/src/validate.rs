@@ -25,7 +25,10 @@ impl Trace {
             ("run", self.run.duration_ns <= LATEST_NS),
             (
                 "processes",
-                processes.rows().iter().all(|p| p.start_ns.max(p.end_ns.unwrap_or(0)) <= LATEST_NS),
+                processes
+                    .rows()
+                    .iter()
+                    .all(|p| [p.start_ns, p.end_ns.unwrap_or(p.start_ns), LATEST_NS].is_sorted()),
             ),
             ("threads", threads.rows().iter().all(|thread| processes.holds(thread.process))),
             (

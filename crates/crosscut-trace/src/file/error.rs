@@ -21,7 +21,7 @@ pub enum ReadError {
     #[error("the trace is truncated; copy it again from where it was recorded")]
     Truncated,
     /// Its bytes are not those that were written.
-    #[error("the trace is damaged: {0}")]
+    #[error("the trace is damaged: {0}; copy it again from where it was recorded")]
     Damaged(String),
     /// It claims more than any trace may hold.
     #[error("the trace is past the limit of {0}")]

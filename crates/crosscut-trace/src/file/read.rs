@@ -22,60 +22,73 @@ impl Trace {
     }
 
     /// Reads a trace from `input`, to its end.
+    ///
+    /// Sections that a later release added are left out, and a warning in the trace says so.
     pub fn read(input: impl Read) -> Result<Self, ReadError> {
         let mut sections = SectionReader::new(input)?;
         let mut trace = Self::default();
+        let (mut run, mut unknown) = (None, None);
         loop {
             let (tag, payload) = sections.section()?;
-            if &tag == END {
-                break;
-            }
-            if trace.absorb(&tag, payload)?.is_none() {
-                return Err(ReadError::Damaged(format!(
-                    "section {} makes no sense",
-                    tag.escape_ascii()
-                )));
+            match &tag {
+                END => break,
+                RUN => match (&run, postcard::take_from_bytes(&payload)) {
+                    (None, Ok((read, []))) => run = Some(read),
+                    _ => return Err(senseless(&tag)),
+                },
+                _ if trace.absorb(&tag, payload)? => {}
+                _ => unknown = unknown.or(Some(tag)),
             }
         }
         sections.expect_end()?;
+        trace.run = run.ok_or_else(|| ReadError::Damaged("it has no RUN section".into()))?;
+        trace.run.warnings.extend(unknown.map(|tag| {
+            format!(
+                "left out the parts of this trace that a later release added (the first is section \
+                 {}); upgrade Crosscut to see them",
+                tag.escape_ascii()
+            )
+        }));
         match trace.first_fault() {
             Some(part) => Err(ReadError::Damaged(format!("its {part} contradict the rest"))),
             None => Ok(trace),
         }
     }
 
-    /// Adds a section's content; `None` if it does not parse.
-    fn absorb(&mut self, tag: &[u8; 4], payload: Vec<u8>) -> Result<Option<()>, ReadError> {
+    /// Adds a section to its table or series, and says whether it has one.
+    fn absorb(&mut self, tag: &[u8; 4], payload: Vec<u8>) -> Result<bool, ReadError> {
         macro_rules! read_series {
             ($tag:expr, $field:ident) => {
                 if tag == $tag {
-                    return Ok(self.events.$field.push_block(payload));
+                    self.events.$field.push_block(payload).ok_or_else(|| senseless(tag))?;
+                    return Ok(true);
                 }
             };
         }
         macro_rules! read_table {
             ($tag:expr, $field:ident) => {
                 if tag == $tag {
-                    return read_rows(&mut self.$field, &payload);
+                    return read_rows(&mut self.$field, tag, &payload).map(|()| true);
                 }
             };
         }
         for_each_series!(read_series);
         for_each_table!(read_table);
-        let run = (tag == RUN).then(|| postcard::from_bytes(&payload).ok()).flatten();
-        Ok(run.map(|run| self.run = run))
+        Ok(false)
     }
 }
 
-fn read_rows(table: &mut impl TakeRow, mut payload: &[u8]) -> Result<Option<()>, ReadError> {
+fn senseless(tag: &[u8; 4]) -> ReadError {
+    ReadError::Damaged(format!("section {} makes no sense", tag.trim_ascii().escape_ascii()))
+}
+
+fn read_rows(table: &mut impl TakeRow, tag: &[u8; 4], mut payload: &[u8]) -> Result<(), ReadError> {
     while !payload.is_empty() {
-        match table.take_row(&mut payload) {
-            Some(index) if index < ROW_LIMIT => {}
-            Some(_) => return Err(ReadError::TooLarge("50 million rows in one table")),
-            None => return Ok(None),
+        if table.take_row(&mut payload).ok_or_else(|| senseless(tag))? >= ROW_LIMIT {
+            return Err(ReadError::TooLarge("50 million rows in one table"));
         }
     }
-    Ok(Some(()))
+    Ok(())
 }
 
 trait TakeRow {

@@ -9,7 +9,7 @@ use std::{
 /// Makes `path` hold what `write` writes, and keeps an earlier file there as `path.old`.
 ///
 /// Nothing at `path` changes until the new file is whole and on disk. A device or pipe, such as
-/// `/dev/null`, is written to directly.
+/// `/dev/null`, is written to directly. A symbolic link stays, and its target is replaced.
 pub fn replace_file<T, E: From<io::Error>>(
     path: &Path,
     write: impl FnOnce(&mut dyn Write) -> Result<T, E>,
@@ -20,9 +20,11 @@ pub fn replace_file<T, E: From<io::Error>>(
         out.flush()?;
         Ok(result)
     };
-    if fs::metadata(path).is_ok_and(|existing| !existing.is_file()) {
-        return fill(&File::create(path)?);
-    }
+    let path = &match fs::metadata(path) {
+        Ok(existing) if !existing.is_file() => return fill(&File::create(path)?),
+        Ok(_) => fs::canonicalize(path)?,
+        Err(_) => path.to_owned(),
+    };
     let folder =
         path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
     // Made by `File`, so that its permissions follow the umask as any output's do.

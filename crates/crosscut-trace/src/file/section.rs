@@ -10,6 +10,10 @@ use super::{FORMAT_VERSION, ReadError};
 const MAGIC: &[u8; 8] = b"CROSSCUT";
 const SECTION_LIMIT: usize = 64 << 20;
 const FILE_LIMIT: u64 = 16 << 30;
+/// zstd alone would let half a megabyte of file claim all of [`FILE_LIMIT`].
+const EXPANSION_LIMIT: usize = 100;
+/// Begins a zstd frame that decompresses to nothing.
+const SKIPPABLE_FRAME: u32 = 0x184d_2a50;
 
 pub(super) struct SectionWriter<W> {
     out: W,
@@ -27,9 +31,14 @@ impl<W: Write> SectionWriter<W> {
     }
 
     pub(super) fn section(&mut self, tag: &[u8; 4], payload: &[u8]) -> io::Result<()> {
-        let stored = self.compressor.compress(payload)?;
+        let mut stored = self.compressor.compress(payload)?;
+        let padding = payload.len().div_ceil(EXPANSION_LIMIT).saturating_sub(stored.len());
+        if padding > 0 {
+            stored.extend([SKIPPABLE_FRAME, padding as u32].map(u32::to_le_bytes).as_flattened());
+            stored.resize(stored.len() + padding, 0);
+        }
         self.unpacked_bytes += payload.len() as u64;
-        within_limits(payload.len().max(stored.len()), self.unpacked_bytes)
+        within_limits(stored.len(), payload.len(), self.unpacked_bytes)
             .map_err(io::Error::other)?;
         let [stored_len, len] = [stored.len(), payload.len()].map(|len| (len as u32).to_le_bytes());
         self.checked([*tag, stored_len, len].as_flattened())?;
@@ -65,6 +74,7 @@ impl<R: Read> SectionReader<R> {
         let mut version = [0; 4];
         reader.checked(&mut version)?;
         match u32::from_le_bytes(version) {
+            0 => Err(ReadError::Damaged("its format version is 0".into())),
             version if version > FORMAT_VERSION => Err(ReadError::Newer(version)),
             _ => Ok(reader),
         }
@@ -76,7 +86,7 @@ impl<R: Read> SectionReader<R> {
         self.checked(header.as_flattened_mut())?;
         let [_, stored_len, len] = header.map(|word| u32::from_le_bytes(word) as usize);
         self.unpacked_bytes += len as u64;
-        within_limits(len.max(stored_len), self.unpacked_bytes)?;
+        within_limits(stored_len, len, self.unpacked_bytes)?;
         let mut stored = vec![0; stored_len];
         self.checked(&mut stored)?;
         match zstd::bulk::decompress(&stored, len) {
@@ -85,8 +95,8 @@ impl<R: Read> SectionReader<R> {
         }
     }
 
-    pub(super) fn expect_end(mut self) -> Result<(), ReadError> {
-        match self.input.read(&mut [0])? {
+    pub(super) fn expect_end(self) -> Result<(), ReadError> {
+        match io::copy(&mut self.input.take(1), &mut io::sink())? {
             0 => Ok(()),
             _ => Err(ReadError::Damaged("there are bytes after its end".into())),
         }
@@ -104,9 +114,11 @@ impl<R: Read> SectionReader<R> {
     }
 }
 
-fn within_limits(section_bytes: usize, file_bytes: u64) -> Result<(), ReadError> {
-    if section_bytes > SECTION_LIMIT {
+fn within_limits(stored_len: usize, len: usize, file_bytes: u64) -> Result<(), ReadError> {
+    if stored_len.max(len) > SECTION_LIMIT {
         Err(ReadError::TooLarge("64 MiB in one section"))
+    } else if len.div_ceil(EXPANSION_LIMIT) > stored_len {
+        Err(ReadError::TooLarge("100 times its stored size when decompressed"))
     } else if file_bytes > FILE_LIMIT {
         Err(ReadError::TooLarge("16 GiB when decompressed"))
     } else {
