@@ -1,0 +1,21 @@
+#![doc = include_str!("../README.md")]
+#![cfg(target_os = "linux")]
+
+mod event;
+mod explain;
+mod guest;
+mod names;
+mod papi;
+mod process;
+mod reading;
+mod scale;
+mod survey;
+mod sys;
+mod thread;
+
+pub use event::{Event, PerfEvent, UnknownEvent};
+pub use explain::explain_refusal;
+pub use process::ProcessCounters;
+pub use reading::{Cause, Reading, Source, Unavailable};
+pub use survey::{PapiSurvey, Survey, default_events};
+pub use thread::ThreadCounters;

@@ -1,0 +1,141 @@
+//! Counters of the calling thread.
+
+mod group;
+mod papi_sets;
+
+use self::group::Group;
+use self::papi_sets::PapiSets;
+use crate::scale::never_scheduled;
+use crate::{Cause, Event, Reading, Unavailable, papi, sys};
+
+/// Running counters of the thread that opened them. Dropping them releases their descriptors.
+///
+/// No method panics or prints. In a forked child they count the child's thread, from zero.
+pub struct ThreadCounters {
+    /// Holds each event's failure, if it has one for good; the counts here are not kept up.
+    readings: Vec<Reading>,
+    groups: Vec<Group>,
+    papi: PapiSets,
+    guest: bool,
+    forks: u32,
+}
+
+impl ThreadCounters {
+    /// Starts counting each of `events` that can be counted.
+    pub fn open(events: &[Event]) -> Self {
+        Self::start(events.iter(), false)
+    }
+
+    /// As [`open`](Self::open), for code that was loaded into someone else's program.
+    ///
+    /// Descriptors move to high numbers and are checked before each use, which costs a system
+    /// call. PAPI is a private copy, given up if the program has its own. `errno` is preserved.
+    pub fn open_as_guest(events: &[Event]) -> Self {
+        sys::keeping_errno(|| Self::start(events.iter(), true))
+    }
+
+    fn start<'a>(events: impl Iterator<Item = &'a Event>, guest: bool) -> Self {
+        sys::watch_forks();
+        let mut readings: Vec<_> = events.map(Reading::new).collect();
+        let turn = PapiSets::turn(&readings, guest);
+        let papi = PapiSets::start(&mut readings, guest);
+        let groups = Group::start_all(&mut readings, guest);
+        drop(turn);
+        Self { readings, groups, papi, guest, forks: sys::forks() }
+    }
+
+    /// Writes each event's count so far into its place in `counts`, without allocating.
+    ///
+    /// Counts never fall. `None` means not counted, and [`unavailable`](Self::unavailable) says why.
+    #[inline]
+    pub fn read(&mut self, counts: &mut [Option<u64>]) {
+        if self.guest {
+            sys::keeping_errno(|| self.read_into(counts));
+        } else {
+            self.read_into(counts);
+        }
+    }
+
+    #[inline]
+    fn read_into(&mut self, counts: &mut [Option<u64>]) {
+        if self.forks != sys::forks() {
+            self.restart();
+        }
+        counts.fill(None);
+        for group in &mut self.groups {
+            group.read(counts, &mut self.readings);
+        }
+        self.papi.read(counts, &mut self.readings);
+    }
+
+    /// The inherited descriptors count the parent's thread.
+    #[cold]
+    fn restart(&mut self) {
+        self.groups.clear();
+        *self = Self::start(self.readings.iter().map(|reading| &reading.event), self.guest);
+    }
+
+    /// Why the event at `index` is no longer counted, or never was. An event that is only waiting
+    /// for its first turn on the hardware has no such reason.
+    pub fn unavailable(&self, index: usize) -> Option<&Unavailable> {
+        self.readings.get(index)?.count.as_ref().err()
+    }
+
+    /// Whether any count of the event at `index` has been an estimate.
+    pub fn is_estimated(&self, index: usize) -> bool {
+        self.readings.get(index).is_some_and(|reading| reading.estimated)
+            || self.missed_ns(index) > 0
+    }
+
+    /// Each event's count so far.
+    pub fn readings(&mut self) -> Vec<Reading> {
+        let mut counts = vec![None; self.readings.len()];
+        self.read(&mut counts);
+        let reading = |(index, count)| self.reading(index, count, self.is_estimated(index));
+        counts.into_iter().enumerate().map(reading).collect()
+    }
+
+    /// Runs `region`, and gives its result with each event's count inside it.
+    pub fn measure<T>(&mut self, region: impl FnOnce() -> T) -> (T, Vec<Reading>) {
+        let slots = 0..self.readings.len();
+        let (mut before, mut after) = (vec![None; slots.len()], vec![None; slots.len()]);
+        let mut missed = Vec::with_capacity(slots.len());
+        self.read(&mut before);
+        missed.extend(slots.clone().map(|index| self.missed_ns(index)));
+        let forks = self.forks;
+        let result = std::hint::black_box(region());
+        self.read(&mut after);
+
+        let reading = |index: usize| {
+            let estimated = self.readings[index].estimated || self.missed_ns(index) > missed[index];
+            let mut reading = self.reading(index, before[index].and(after[index]), estimated);
+            if self.forks != forks {
+                let message = "the region began in the parent process; measure after the fork";
+                reading.count = Err(Unavailable::new(Cause::GivenUp, message));
+            }
+            let since = |after: u64| after.checked_sub(before[index]?);
+            reading.count = reading.count.and_then(|n| since(n).ok_or_else(papi::not_a_count));
+            reading
+        };
+        (result, slots.map(reading).collect())
+    }
+
+    fn reading(&self, index: usize, count: Option<u64>, estimated: bool) -> Reading {
+        let known = &self.readings[index];
+        let count = known.count.clone().and_then(|_| count.ok_or_else(never_scheduled));
+        Reading { event: known.event.clone(), count, estimated }
+    }
+
+    fn missed_ns(&self, index: usize) -> u64 {
+        self.groups.iter().find_map(|group| group.missed_ns(index)).unwrap_or(0)
+    }
+}
+
+impl Drop for ThreadCounters {
+    fn drop(&mut self) {
+        sys::keeping_errno(|| {
+            self.groups.clear();
+            self.papi = PapiSets::default();
+        });
+    }
+}
