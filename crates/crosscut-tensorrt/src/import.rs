@@ -1,0 +1,140 @@
+//! Gathers the files of one run into a trace.
+
+use std::io::Read;
+
+use crosscut_trace::{Device, Origin, ProfilingVerbosity, Trace};
+
+use crate::{
+    ImportError, content::Content, error::Fault, join, layer_info::Described, log,
+    profile::Profile, times,
+};
+
+const FILE_LIMIT: u64 = 256 << 20;
+
+/// The files of one trtexec run, added in any order.
+#[derive(Debug, Default)]
+pub struct Import {
+    layers: Option<Found<Vec<Described>>>,
+    profile: Option<Found<Profile>>,
+    times: Option<Found<Vec<times::Inference>>>,
+    log: log::Facts,
+    warnings: Vec<String>,
+}
+
+#[derive(Debug)]
+struct Found<T> {
+    value: T,
+    file: String,
+    in_log: bool,
+}
+
+impl Import {
+    /// Reads a file of any kind. `file` is what messages call it. After an error, the import is as
+    /// it was.
+    ///
+    /// A log may repeat what a JSON file holds, and then the JSON, which has more digits, is used.
+    /// Two files that hold the same kind of thing and disagree are an error.
+    pub fn add(&mut self, file: &str, input: impl Read) -> Result<(), ImportError> {
+        self.read(file, input).map_err(|fault| ImportError { file: file.into(), fault })
+    }
+
+    fn read(&mut self, file: &str, input: impl Read) -> Result<(), Fault> {
+        let mut bytes = Vec::new();
+        if input.take(FILE_LIMIT + 1).read_to_end(&mut bytes)? as u64 > FILE_LIMIT {
+            return Err(Fault::TooLarge);
+        }
+        let (text, _, had_errors) = encoding_rs::UTF_8.decode(&bytes);
+        let Content { layers, profile, times, log } = Content::parse(&text)?;
+
+        let same_names = |a: &Vec<Described>, b: &Vec<Described>| {
+            a.iter().map(|layer| layer.name.trim()).eq(b.iter().map(|layer| layer.name.trim()))
+        };
+        let source = Source { file, in_log: log.is_some() };
+        let layers = source.choose("layer information", layers, &self.layers, same_names)?;
+        let profile =
+            source.choose("profiles", profile, &self.profile, Profile::is_other_form_of)?;
+        let times = source.choose("inference times", times, &self.times, PartialEq::eq)?;
+        self.layers = layers.or(self.layers.take());
+        self.profile = profile.or(self.profile.take());
+        self.times = times.or(self.times.take());
+        if let Some(log) = log.filter(|log| log.device.is_some() || !log.command.is_empty()) {
+            self.log = log;
+        }
+        if had_errors {
+            self.warnings.push(format!("{file} is not UTF-8, so names may show \u{fffd}"));
+        }
+        Ok(())
+    }
+
+    /// The trace, at the highest verbosity that the files support.
+    pub fn finish(self) -> Trace {
+        let mut trace = Trace::default();
+        trace.run.origin = Origin::Imported;
+        trace.run.warnings = self.warnings;
+        trace.run.command = self.log.command;
+        if trace.run.command.is_empty() {
+            trace.run.command.push("trtexec".into());
+        }
+
+        let mut described = self.layers.map(|found| found.value);
+        if let Some(layers) = &mut described
+            && layers.iter().all(|layer| layer.name.is_empty())
+        {
+            layers.clear();
+            trace.run.verbosity = ProfilingVerbosity::None;
+            let warning = "the layer information names no layer, as when an engine is built with \
+                --profilingVerbosity=none; build it with --profilingVerbosity=detailed";
+            trace.run.warnings.push(warning.into());
+        }
+        let described = described.unwrap_or_default();
+        if described.iter().any(|layer| layer.kind.is_some() || !layer.parameters.is_empty()) {
+            trace.run.verbosity = ProfilingVerbosity::Detailed;
+        }
+        if let Some(Found { value: profile, .. }) = self.profile {
+            if described.is_empty() && profile.rows.iter().any(|row| !row.name.is_empty()) {
+                trace.run.verbosity = ProfilingVerbosity::LayerNamesOnly;
+            }
+            join::add_timed(&mut trace, profile, described);
+        } else if !described.is_empty() {
+            let warning =
+                "no layer has a time; add the file that trtexec writes with --exportProfile";
+            trace.run.warnings.push(warning.into());
+            for layer in described {
+                join::add(&mut trace, layer);
+            }
+        }
+
+        if let Some(times) = self.times {
+            let device = Device::new(self.log.device.as_deref().unwrap_or("GPU"));
+            times::add_commands(&mut trace, &times.value, device);
+        }
+        trace
+    }
+}
+
+struct Source<'a> {
+    file: &'a str,
+    in_log: bool,
+}
+
+impl Source<'_> {
+    /// `new`, if it should replace `held`. `agree` compares a log's version with a JSON file's.
+    fn choose<T: PartialEq>(
+        &self,
+        what: &'static str,
+        new: Option<T>,
+        held: &Option<Found<T>>,
+        agree: impl Fn(&T, &T) -> bool,
+    ) -> Result<Option<Found<T>>, Fault> {
+        let Some(value) = new else { return Ok(None) };
+        if let Some(held) = held {
+            if held.value != value && (held.in_log == self.in_log || !agree(&held.value, &value)) {
+                return Err(Fault::Conflict { what, other: held.file.clone() });
+            }
+            if !held.in_log {
+                return Ok(None);
+            }
+        }
+        Ok(Some(Found { value, file: self.file.into(), in_log: self.in_log }))
+    }
+}
