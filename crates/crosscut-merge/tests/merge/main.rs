@@ -1,0 +1,7 @@
+//! Merges of generated ranks.
+
+mod clocks;
+mod content;
+mod job;
+mod refusals;
+mod warnings;
