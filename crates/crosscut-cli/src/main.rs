@@ -1,5 +1,9 @@
 //! The `crosscut` command. Each subcommand is a module whose `Args` has a `run` method.
 
+mod import;
+mod merge;
+mod wrote;
+
 use std::{
     io::{self, Write},
     process::ExitCode,
@@ -10,10 +14,16 @@ use clap::Parser;
 /// Finds where the time goes in programs that split their work between a CPU and an accelerator.
 #[derive(Parser)]
 #[command(name = "crosscut", version)]
-enum Cli {}
+enum Cli {
+    Import(import::Args),
+    Merge(merge::Args),
+}
 
 fn main() -> ExitCode {
-    let outcome: anyhow::Result<ExitCode> = match Cli::parse() {};
+    let outcome = match Cli::parse() {
+        Cli::Import(args) => args.run(),
+        Cli::Merge(args) => args.run(),
+    };
     outcome.unwrap_or_else(|error| {
         if is_closed_pipe(&error) {
             return ExitCode::SUCCESS;

@@ -31,11 +31,20 @@ impl Sandbox {
         stdout_of(&mut self.crosscut(args))
     }
 
+    /// What `crosscut ARGS` says on standard error; it must succeed.
+    pub(crate) fn stderr(&self, args: &[&str]) -> String {
+        self.message(args, 0)
+    }
+
     /// The message with which `crosscut ARGS` fails; it must exit 2.
     pub(crate) fn error(&self, args: &[&str]) -> String {
+        self.message(args, 2)
+    }
+
+    fn message(&self, args: &[&str], code: i32) -> String {
         let Output { status, stderr, .. } = self.crosscut(args).output().unwrap();
         let message = String::from_utf8(stderr).unwrap();
-        assert_eq!(status.code(), Some(2), "{message}");
+        assert_eq!(status.code(), Some(code), "{message}");
         message
     }
 }

@@ -1,0 +1,65 @@
+//! `crosscut import`: TensorRT's files into a trace.
+
+use std::{
+    fs::File,
+    path::{Path, PathBuf},
+    process::ExitCode,
+};
+
+use anyhow::{Context, ensure};
+use crosscut_tensorrt::Import;
+use crosscut_trace::{ProfilingVerbosity, ReadError, Trace};
+
+use crate::wrote::announce;
+
+/// Makes a trace from the files that TensorRT's trtexec writes.
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// The files of one run, in any order: layer information, profile, inference times or log.
+    #[arg(required = true, value_name = "FILE")]
+    files: Vec<PathBuf>,
+    /// The trace to write.
+    #[arg(short, long, value_name = "OUT")]
+    output: PathBuf,
+    /// Keep less than the files hold: layer_names_only or none.
+    #[arg(long, value_name = "LEVEL")]
+    verbosity: Option<ProfilingVerbosity>,
+}
+
+impl Args {
+    pub(crate) fn run(self) -> anyhow::Result<ExitCode> {
+        let mut import = Import::default();
+        for path in &self.files {
+            let name = path.display().to_string();
+            import.add(&name, File::open(path).with_context(|| format!("cannot open {name}"))?)?;
+        }
+        let mut trace = import.finish();
+        if let Some(ceiling) = self.verbosity {
+            trace.lower_verbosity(ceiling.clamp_to(trace.run.verbosity))?;
+            if trace.run.verbosity != ceiling {
+                trace.run.warnings.push(format!(
+                    "the files hold only verbosity {}; add the --exportLayerInfo file of an engine \
+                     built with --profilingVerbosity={ceiling}",
+                    trace.run.verbosity
+                ));
+            }
+        }
+
+        let output = self.output.display();
+        // `-o *.json` makes one of trtexec's files the output, as surely as naming it twice does.
+        ensure!(
+            !holds_something_else(&self.output),
+            "refusing to replace {output}, which is not a trace; choose another output"
+        );
+        trace.save(&self.output).with_context(|| format!("cannot write {output}"))?;
+        let (layers, commands) = (trace.layers.len(), trace.events.commands.len());
+        let content = format!("layers: {layers}, commands: {commands}");
+        announce(&self.output, &content, &trace.run.warnings)?;
+        Ok(ExitCode::SUCCESS)
+    }
+}
+
+fn holds_something_else(path: &Path) -> bool {
+    path.metadata().is_ok_and(|file| file.is_file() && file.len() > 0)
+        && matches!(Trace::open(path), Err(ReadError::NotATrace))
+}

@@ -1,0 +1,62 @@
+//! `crosscut import`.
+
+use std::fs;
+
+use crosscut_trace::{ProfilingVerbosity, Trace};
+
+use crate::support::Sandbox;
+
+fn with_fixtures() -> Sandbox {
+    let sandbox = Sandbox::new();
+    let fixtures = crosscut_testkit::workspace().join("crates/crosscut-tensorrt/tests/fixtures");
+    for file in fs::read_dir(fixtures).unwrap().map(Result::unwrap) {
+        fs::copy(file.path(), sandbox.path(file.file_name().to_str().unwrap())).unwrap();
+    }
+    sandbox
+}
+
+#[test]
+fn a_run_s_files_become_one_trace_and_warnings_are_shown() {
+    let sandbox = with_fixtures();
+    let said = sandbox.stderr(&["import", "times.json", "trtexec.log", "layers.json", "-o", "out"]);
+    assert!(said.contains("warning: 4 of 4 profiled layers matched"), "{said}");
+    assert!(said.ends_with("wrote out (layers: 4, commands: 6)\n"), "{said}");
+    assert_eq!(Trace::open(sandbox.path("out")).unwrap().layers.len(), 4);
+}
+
+#[test]
+fn verbosity_is_a_ceiling() {
+    let sandbox = with_fixtures();
+    let import = |layers, level| {
+        sandbox.stderr(&["import", layers, "profile.json", "-o", "out", "--verbosity", level]);
+        Trace::open(sandbox.path("out")).unwrap()
+    };
+    assert_eq!(import("layers.json", "kDEFAULT"), import("names.json", "layer_names_only"));
+    let hidden = format!("{:?}", import("layers.json", "none"));
+    assert!(!hidden.contains("conv1") && hidden.contains("60000000"), "{hidden}");
+    let run = import("names.json", "detailed").run;
+    assert_eq!(run.verbosity, ProfilingVerbosity::LayerNamesOnly);
+    assert!(run.warnings[0].contains("--profilingVerbosity=detailed"));
+}
+
+#[test]
+fn a_bad_file_is_named_and_nothing_is_written() {
+    let sandbox = with_fixtures();
+    fs::write(sandbox.path("cut.json"), "[\n{ \"count\" : 1 }\n, { \"na").unwrap();
+    for (file, words) in
+        [("cut.json", "line 3"), ("absent.json", "No such file"), (".", "directory")]
+    {
+        let message = sandbox.error(&["import", "layers.json", file, "-o", "out"]);
+        assert!(message.contains(&format!(" {file}: ")) && message.contains(words), "{message}");
+    }
+    assert!(!sandbox.path("out").exists());
+}
+
+#[test]
+fn trtexec_s_files_are_never_replaced() {
+    let sandbox = with_fixtures();
+    for output in ["profile.json", "layers.json"] {
+        assert!(sandbox.error(&["import", "profile.json", "-o", output]).contains("refusing"));
+        assert!(!sandbox.path(&format!("{output}.old")).exists());
+    }
+}
