@@ -15,6 +15,7 @@ pub(crate) struct Content {
 
 impl Content {
     pub(crate) fn parse(text: &str) -> Result<Self, Fault> {
+        let text = unfenced(text).unwrap_or(text);
         let mut marks = text.chars().filter(|c| !c.is_whitespace());
         match (marks.next(), marks.next()) {
             (None, _) | (Some('['), Some(']')) => Err(Fault::Empty),
@@ -59,4 +60,10 @@ impl Content {
     fn layers(entries: Vec<Value>) -> Result<Self, Fault> {
         Ok(Self { layers: Some(layer_info::from_json(entries)?), ..Self::default() })
     }
+}
+
+/// What is inside the Markdown fence of a bug report, with its lines numbered as they were.
+fn unfenced(text: &str) -> Option<&str> {
+    let inside = text.trim_end().strip_prefix("```")?.strip_suffix("```")?;
+    Some(inside.trim_start_matches(char::is_alphanumeric))
 }

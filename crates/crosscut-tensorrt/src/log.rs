@@ -19,11 +19,17 @@ pub(crate) struct Facts {
 }
 
 pub(crate) fn parse(text: &str) -> Result<Content, Fault> {
+    // A web page gives no-break spaces for a table's padding.
+    let text = text.replace("\r\n", "\n").replace('\r', "\n").replace('\u{a0}', " ");
     let lines = (1..).zip(text.lines()).map(|(number, line)| Line::new(number, line));
     let lines = Vec::from_iter(lines.filter(|line| !line.text.is_empty()));
     let (layers, profile) = (one_line::find(&lines)?, table::find(&lines)?);
     if layers.is_none() && profile.is_none() {
-        return Err(Fault::Unrecognised);
+        let json = lines.iter().find(|l| {
+            ["[", "{"].contains(&l.text) || l.text.trim_start_matches('[').starts_with("{\"")
+        });
+        let cause = "seems to begin JSON, but other text comes first; remove that text";
+        return Err(json.map_or(Fault::Unrecognised, |line| Fault::Line(line.number, cause)));
     }
     let after = |start| lines.iter().find_map(|line| line.text.strip_prefix(start));
     let command = after("&&&& RUNNING").and_then(|banner| banner.split_once(" # "));

@@ -23,7 +23,8 @@ pub(crate) struct Timed {
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase", expecting = "a profile's row")]
 struct Entry {
-    count: Option<u64>,
+    /// A program that saves the file again may write `200.0`.
+    count: Option<f64>,
     name: Option<String>,
     /// `Some(None)` where trtexec printed `nan`.
     #[serde(default, deserialize_with = "present")]
@@ -44,8 +45,11 @@ impl Profile {
                     let [total_ns, median_ns] = [total, median_ms].map(|ms| Some(ms?.0));
                     rows.push(Timed { name, total_ns, median_ns });
                 }
+                Entry { name: None, count: Some(count), .. } if count != count as u64 as f64 => {
+                    return Err(Fault::Entry(number, "has a \"count\" that is not a whole number"));
+                }
                 Entry { name: None, count: Some(count), .. } if iterations.is_none() => {
-                    iterations = Some(count);
+                    iterations = Some(count as u64);
                 }
                 Entry { name: None, count: Some(_), .. } => {
                     return Err(Fault::Entry(

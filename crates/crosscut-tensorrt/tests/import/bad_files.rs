@@ -41,6 +41,8 @@ fn a_bad_value_is_placed() {
     assert_refused(&[&profile_of(&[("a\nb", "1"), ("c", "-2")])], &["line 5", "-2 ms is negative"]);
     assert_refused(&[&profile_of(&[("a", "1e300")])], &["line 3", "limit"]);
     assert_refused(&[&profile_of(&[("a", "1,5")])], &["line 3"]);
+    assert_refused(&[&PROFILE.replace(": 200", ": -2")], &["entry 1", "whole number"]);
+    assert_refused(&[&format!("// fp16\n{PROFILE}")], &["line 2", "other text comes first"]);
     assert_refused(&[&PROFILE.replace("\"timeMs\" : 60, ", "")], &["entry 3", "timeMs"]);
     assert_refused(&[&TIMES.replace("\"computeMs\" : 0.49, ", "")], &["line 3", "computeMs"]);
     assert_refused(&[r#"{"Layers": ["a", {"name": "b"}]}"#], &["entry 2", "Name"]);

@@ -27,6 +27,8 @@ fn a_table_reads_the_same_however_it_was_pasted() {
         LOG.replace(PREFIX, &format!("> job-7 | {PREFIX}")),
         LOG.replace('\n', "  \n\n"),
         LOG.replace("   ", "\t"),
+        LOG.replace(' ', "\u{a0}"),
+        LOG.replace('\n', "\r"),
         LOG.replace("quantize\n", &interrupted),
         format!("It is slow:\n```\n{LOG}```\n"),
     ] {

@@ -36,6 +36,12 @@ fn line_endings_and_byte_order_marks_change_nothing() {
 }
 
 #[test]
+fn a_markdown_fence_or_a_count_with_a_point_changes_nothing() {
+    assert_eq!(import(&[&format!("```json\n{PROFILE}```\n")]), import(&[PROFILE]));
+    assert_eq!(import(&[&PROFILE.replace(": 200", ": 200.0")]), import(&[PROFILE]));
+}
+
+#[test]
 fn nan_is_unmeasured_and_never_zero() {
     for nan in ["nan", "-nan", "-nan(ind)", "inf", "NaN"] {
         let trace = import(&[&profile_of(&[("nan", nan), ("b -nan", "1e-03")])]);

@@ -4,8 +4,10 @@ use crosscut_trace::Outcome;
 
 use crate::*;
 
-/// Each command's kind, when it was enqueued, and its start and duration.
-fn commands(trace: &Trace) -> Vec<(&str, u64, Option<(u64, u64)>)> {
+/// A command's kind, when it was enqueued, and its start and duration.
+type Row<'a> = (&'a str, u64, Option<(u64, u64)>);
+
+fn commands(trace: &Trace) -> Vec<Row<'_>> {
     Vec::from_iter(trace.events.commands.iter().map(|command| {
         let ran = match command.outcome {
             Outcome::Timed(at) => Some((at.start_ns, at.end_ns - at.start_ns)),
