@@ -35,6 +35,21 @@ fn malformed_and_unfinished_lines_name_nothing() {
     );
 }
 
+#[test]
+#[ignore = "needs `cargo xtask test --full`"]
+fn every_line_that_python_writes_is_found() {
+    let script = "import os\ndef launch(): pass\nlaunch()\n\
+        path = f'/tmp/perf-{os.getpid()}.map'\nprint(open(path).read(), end='')\nos.remove(path)";
+    let mut python = std::process::Command::new(crosscut_testkit::tool("python-3.12/bin/python"));
+    let output = python.args(["-X", "perf", "-c", script]).output().unwrap();
+    let text = String::from_utf8(output.stdout).unwrap();
+    let map = parse(&text);
+    let starts = text.lines().map(|line| line.split(' ').next().unwrap());
+    let frames = starts.map(|start| map.frame(u64::from_str_radix(start, 16).unwrap()).unwrap());
+    let files = Vec::from_iter(frames.filter(|f| f.name == "launch").map(|frame| frame.file));
+    assert_eq!(files, [Some("<string>".into())]);
+}
+
 proptest! {
     #![proptest_config(crosscut_testkit::seeded(200))]
 
