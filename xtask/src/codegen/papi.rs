@@ -3,13 +3,11 @@
 //! Only what PAPI 5.7 already had is taken, so every supported header gives the same output.
 
 use std::fmt::Write;
-use std::fs;
-use std::path::Path;
 
 use anyhow::{Context, Result};
 
 use super::Sources;
-use crate::shell;
+use super::header::{Header, Values};
 
 /// The constants that the crate uses, without their `PAPI_` prefix.
 const CONSTANTS: &str = "OK NULL NOT_INITED \
@@ -27,36 +25,21 @@ const CONSTANTS: &str = "OK NULL NOT_INITED \
 const LAST_ERROR: &str = "PAPI_ECMP_DISABLED";
 const LAST_PRESET: &str = "PAPI_REF_CYC";
 
-type Values = Vec<(String, i32)>;
-
 pub(super) fn generate() -> Result<Sources> {
-    let scratch = tempfile::tempdir()?;
-    let scratch = scratch.path();
-    let header = preprocess(scratch)?;
-    let words = || header.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
+    let header = Header::read("#include <papi.h>\n");
+    let header = header.context("cannot read papi.h; install libpapi-dev")?;
 
     let constants = CONSTANTS.split_whitespace().map(|name| format!("PAPI_{name}"));
-    let constants = evaluate(scratch, constants.collect())?;
-    let errors = evaluate(scratch, up_to(LAST_ERROR, header.lines().filter_map(error_name))?)?;
-    let presets = words().filter(|word| word.starts_with("PAPI_"));
+    let constants = header.evaluate(constants.collect())?;
+    let errors = header.defined(|name, value| name.starts_with("PAPI_E") && value < 0);
+    let errors =
+        header.evaluate(up_to(LAST_ERROR, errors.iter().map(|(name, _)| name.as_str()))?)?;
+    let words = header.text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
+    let presets = words.filter(|word| word.starts_with("PAPI_"));
     let presets = up_to(LAST_PRESET, presets.filter_map(|word| word.strip_suffix("_idx")))?;
 
     let path = "crates/crosscut-papi/src/raw/generated.rs";
-    Ok(vec![(path.into(), render(&constants, &errors, &evaluate(scratch, presets)?)?)])
-}
-
-/// The header, with its `#define` lines kept in place.
-fn preprocess(scratch: &Path) -> Result<String> {
-    let source = scratch.join("include.c");
-    fs::write(&source, "#include <papi.h>\n")?;
-    shell::read(shell::command("cc").args(["-E", "-dD"]).arg(source))
-        .context("cannot read papi.h; install libpapi-dev")
-}
-
-/// The name in a line like `#define PAPI_EINVAL -1`.
-fn error_name(line: &str) -> Option<&str> {
-    let (name, value) = line.strip_prefix("#define ")?.split_once(' ')?;
-    (name.starts_with("PAPI_E") && value.starts_with('-')).then_some(name)
+    Ok(vec![(path.into(), render(&constants, &errors, &header.evaluate(presets)?)?)])
 }
 
 fn up_to<'a>(last: &str, names: impl Iterator<Item = &'a str>) -> Result<Vec<String>> {
@@ -64,19 +47,6 @@ fn up_to<'a>(last: &str, names: impl Iterator<Item = &'a str>) -> Result<Vec<Str
     let end = names.iter().position(|name| name == last);
     names.truncate(end.with_context(|| format!("papi.h does not define {last}"))? + 1);
     Ok(names)
-}
-
-/// Has the C compiler work out each value, because some are enumerators and some expressions.
-fn evaluate(scratch: &Path, names: Vec<String>) -> Result<Values> {
-    let mut program = String::from("#include <papi.h>\n#include <stdio.h>\nint main(void) {\n");
-    for name in &names {
-        writeln!(program, r#"printf("%d\n", (int)({name}));"#)?;
-    }
-    let (source, binary) = (scratch.join("values.c"), scratch.join("values"));
-    fs::write(&source, program + "}\n")?;
-    shell::read(shell::command("cc").arg(source).arg("-o").arg(&binary))?;
-    let values = shell::read(&mut shell::command(binary))?;
-    names.into_iter().zip(values.lines()).map(|(name, value)| Ok((name, value.parse()?))).collect()
 }
 
 fn render(constants: &Values, errors: &Values, presets: &Values) -> Result<String> {

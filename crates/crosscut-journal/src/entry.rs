@@ -1,0 +1,99 @@
+//! What a stream holds.
+
+use std::num::NonZeroU64;
+
+use serde::{Deserialize, Serialize};
+
+use crate::Record;
+
+/// One thing that a thread wrote. Frequent ones take a single word; the rest are [`Record`]s.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Entry<'a> {
+    /// A span began. Beginnings and resumptions are numbered from 0 within their stream.
+    Begin {
+        /// The ID of its [`Label`](crate::Label).
+        label: u32,
+    },
+    /// An asynchronous span was polled again.
+    Resume {
+        /// The ID of its [`Label`](crate::Label).
+        label: u32,
+    },
+    /// A span ended, on any thread.
+    End(SpanId),
+    /// An enqueue call began. They are numbered from 0 within their stream.
+    Enqueue {
+        /// The ID of its [`Site`](crate::Site).
+        site: u32,
+    },
+    /// A wait or a build began.
+    Call {
+        /// The ID of its [`Site`](crate::Site).
+        site: u32,
+    },
+    /// The innermost enqueue or call returned.
+    Returned {
+        /// Whether it was an enqueue that returned an error, and so made no command.
+        refused: bool,
+    },
+    /// A command was seen to be over. It has the ticks of the entry before it.
+    Outcome(CommandId, Outcome),
+    /// Anything else.
+    Record(Record<'a>),
+}
+
+/// Which span of a journal.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct SpanId(pub NonZeroU64);
+
+impl SpanId {
+    const INDEX_BITS: u32 = 36;
+    const STREAM_BITS: u32 = 22;
+    pub(crate) const MOST_STREAMS: u64 = (1 << Self::STREAM_BITS) - 1;
+
+    /// The ID of a stream's first span. `serial` tells apart journals that one process writes in turn.
+    pub(crate) fn first(serial: u32, stream: u32) -> Self {
+        let bits = (u64::from(serial) << Self::STREAM_BITS | u64::from(stream)) << Self::INDEX_BITS;
+        Self(NonZeroU64::new(bits).unwrap_or(NonZeroU64::MAX))
+    }
+
+    #[inline]
+    pub(crate) fn plus(self, count: u64) -> Self {
+        Self(self.0.saturating_add(count))
+    }
+
+    pub(crate) fn is_of_serial(self, serial: u32) -> bool {
+        let shift = Self::INDEX_BITS + Self::STREAM_BITS;
+        self.0.get() >> shift == u64::from(serial) << shift >> shift
+    }
+
+    /// The stream in which it began.
+    pub fn stream(self) -> u32 {
+        (self.0.get() >> Self::INDEX_BITS & Self::MOST_STREAMS) as u32
+    }
+
+    /// Its number within that stream.
+    pub fn index(self) -> u64 {
+        self.0.get() & ((1 << Self::INDEX_BITS) - 1)
+    }
+}
+
+/// Which enqueue of a journal.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct CommandId {
+    /// The stream that holds it.
+    pub stream: u32,
+    /// Its number within that stream.
+    pub index: u64,
+}
+
+/// How a command ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Outcome {
+    /// QUEUED, SUBMIT, START and END, exactly as the driver gave them.
+    Times([u64; 4]),
+    /// The device gave it up with an error.
+    Failed,
+}

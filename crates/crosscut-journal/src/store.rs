@@ -1,0 +1,129 @@
+//! Appends words to a stream's file so that no crash can lose or tear them.
+
+use std::{
+    fs::{self, File},
+    io,
+    os::unix::fs::FileExt,
+    path::PathBuf,
+    sync::atomic::Ordering::{Relaxed, Release},
+};
+
+use rustix::{io::Errno, process::Resource};
+
+use crate::{
+    Journal, Shared,
+    layout::{self, control, stream},
+};
+
+/// The room that a journal leaves on its disk for the program, unless the disk is tiny.
+const RESERVE_BYTES: u64 = 32 << 20;
+
+#[derive(Debug)]
+pub(crate) struct Store {
+    pub(crate) journal: Journal,
+    path: PathBuf,
+    mapped: Shared<{ stream::WORDS }>,
+    /// A copy of the mapped state, which only this writes.
+    state: u64,
+    /// How many live words fit. It is 0 for good after a failure, since later entries would refer
+    /// to lost ones.
+    capacity: usize,
+}
+
+impl Store {
+    pub(crate) fn create(journal: &Journal, id: u32) -> io::Result<Self> {
+        let path = journal.folder().join(format!("{id}.{}", stream::EXTENSION));
+        let file = File::create_new(&path)?;
+        let bytes = stream::WORDS as u64 * 8;
+        let mapped = claim_room(journal, &file, bytes, bytes).and_then(|()| Shared::create(&file));
+        let mapped = mapped.inspect_err(|_| drop(fs::remove_file(&path)))?;
+        let store =
+            Self { journal: journal.clone(), path, mapped, state: 0, capacity: stream::CAPACITY };
+        store.note_time();
+        store.mapped.words()[stream::VERSION].store(layout::VERSION, Relaxed);
+        store.mapped.words()[stream::MAGIC].store(stream::SIGNATURE, Release);
+        Ok(store)
+    }
+
+    /// Appends one entry: all of it, or `None`.
+    #[inline]
+    pub(crate) fn push(
+        &mut self,
+        head: u64,
+        rest: impl ExactSizeIterator<Item = u64>,
+    ) -> Option<()> {
+        let count = 1 + rest.len();
+        if stream::split(self.state).1 + count > self.capacity {
+            self.flush()?;
+            if count > stream::CAPACITY {
+                return self.append(Some([head].into_iter().chain(rest).collect()));
+            }
+        }
+        let live = self.mapped.words().get(stream::LIVE + stream::split(self.state).1..)?;
+        let (first, others) = live.split_first()?;
+        first.store(head, Relaxed);
+        others.iter().zip(rest).for_each(|(slot, word)| slot.store(word, Relaxed));
+        self.commit(self.state + count as u64);
+        Some(())
+    }
+
+    #[inline]
+    fn commit(&mut self, state: u64) {
+        self.state = state;
+        self.mapped.words()[stream::STATE].store(state, Release);
+    }
+
+    #[cold]
+    fn flush(&mut self) -> Option<()> {
+        if self.capacity == 0 {
+            return None;
+        }
+        self.note_time();
+        self.append(None)
+    }
+
+    /// Stores the live words, or else `oversized` while there are none.
+    #[cold]
+    fn append(&mut self, oversized: Option<Vec<u64>>) -> Option<()> {
+        let (stored, live) = stream::split(self.state);
+        let oversized: Option<Vec<u8>> =
+            oversized.map(|words| words.into_iter().flat_map(u64::to_ne_bytes).collect());
+        let bytes = match &oversized {
+            Some(bytes) => bytes,
+            None => &self.mapped.own_bytes()[stream::LIVE * 8..][..live * 8],
+        };
+        let (offset, length) = ((stream::WORDS as u64 + stored) * 8, bytes.len() as u64);
+        // No descriptor is kept, because programs close those that they did not open.
+        let written = File::options().write(true).open(&self.path).and_then(|file| {
+            claim_room(&self.journal, &file, length, offset + length)?;
+            file.write_all_at(bytes, offset)
+        });
+        match &written {
+            Ok(()) => self.commit((stored + length / 8) << stream::LIVE_BITS),
+            Err(error) => {
+                self.journal.note_failure(error);
+                self.capacity = 0;
+            }
+        }
+        written.ok()
+    }
+
+    pub(crate) fn note_time(&self) {
+        let pair = self.journal.now();
+        self.mapped.words()[stream::PAIR].store(pair.ticks, Relaxed);
+        self.mapped.words()[stream::PAIR + 1].store(pair.ns, Relaxed);
+    }
+}
+
+/// Fails if growing `file` by `more` bytes, to `size`, would hurt the program or leave no room for the trace.
+fn claim_room(journal: &Journal, file: &File, more: u64, size: u64) -> io::Result<()> {
+    // Writing past this limit raises SIGXFSZ.
+    if rustix::process::getrlimit(Resource::Fsize).current.is_some_and(|limit| size > limit) {
+        return Err(Errno::FBIG.into());
+    }
+    let written = journal.field(control::BYTES_WRITTEN).fetch_add(more, Relaxed);
+    let Ok(disk) = rustix::fs::fstatvfs(file) else { return Ok(()) };
+    let [whole, free] = [disk.f_blocks, disk.f_bavail].map(|n| n.saturating_mul(disk.f_frsize));
+    let needed = more + RESERVE_BYTES.min(whole / 8) + written / 2;
+    if whole > 0 && free < needed { Err(Errno::NOSPC.into()) } else { Ok(()) }
+}

@@ -1,0 +1,155 @@
+//! Encodes entries.
+
+use std::{io, iter};
+
+use crate::{
+    CommandId, Journal, Outcome, Record, SpanId,
+    layout::word::{self, MOST_ARGUMENT, MOST_TICKS},
+    store::Store,
+    ticks,
+};
+
+/// One writer's part of a journal. Each method stamps its entry with the present ticks, and gives
+/// `None` if the entry could not be written.
+#[derive(Debug)]
+pub struct Stream {
+    store: Store,
+    id: u32,
+    uses_tsc: bool,
+    base_ticks: u64,
+    first_span: SpanId,
+    spans: u64,
+    commands: u64,
+    pub(crate) tenancy: u64,
+}
+
+impl Stream {
+    pub(crate) fn create(journal: &Journal, id: u32) -> io::Result<Self> {
+        Ok(Self {
+            store: Store::create(journal, id)?,
+            id,
+            uses_tsc: journal.uses_tsc(),
+            base_ticks: 0,
+            first_span: SpanId::first(journal.serial(), id),
+            spans: 0,
+            commands: 0,
+            tenancy: 0,
+        })
+    }
+
+    /// The journal that it belongs to.
+    #[inline]
+    pub fn journal(&self) -> &Journal {
+        &self.store.journal
+    }
+
+    /// A number that changes whenever a thread's definitions are void: after a fork, or in a new journal.
+    #[inline]
+    pub fn tenancy(&self) -> u64 {
+        self.tenancy
+    }
+
+    /// Begins a span.
+    #[inline]
+    pub fn begin(&mut self, label: u32) -> Option<SpanId> {
+        self.open_span(word::BEGIN, label)
+    }
+
+    /// Begins a later poll of an asynchronous span.
+    #[inline]
+    pub fn resume(&mut self, label: u32) -> Option<SpanId> {
+        self.open_span(word::RESUME, label)
+    }
+
+    #[inline]
+    fn open_span(&mut self, kind: u64, label: u32) -> Option<SpanId> {
+        self.stamp(kind, label, iter::empty())?;
+        self.spans += 1;
+        Some(self.first_span.plus(self.spans - 1))
+    }
+
+    /// Ends a span that began in any stream of this journal.
+    #[inline]
+    pub fn end(&mut self, span: SpanId) -> Option<()> {
+        let back = self.first_span.plus(self.spans).0.get().wrapping_sub(span.0.get());
+        if back <= self.spans.min(MOST_ARGUMENT.into()) {
+            return self.stamp(word::END, back as u32, iter::empty());
+        }
+        span.is_of_serial(self.journal().serial()).then(|| self.record(&Record::End(span)))?
+    }
+
+    /// Notes that an enqueue call is about to be made.
+    #[inline]
+    pub fn enqueue(&mut self, site: u32) -> Option<CommandId> {
+        self.stamp(word::ENQUEUE, site, iter::empty())?;
+        self.commands += 1;
+        Some(CommandId { stream: self.id, index: self.commands - 1 })
+    }
+
+    /// Notes that a wait or a build is about to be made.
+    #[inline]
+    pub fn call(&mut self, site: u32) -> Option<()> {
+        self.stamp(word::CALL, site, iter::empty())
+    }
+
+    /// Notes that the innermost enqueue or call returned.
+    #[inline]
+    pub fn returned(&mut self, refused: bool) -> Option<()> {
+        self.stamp(word::RETURNED, refused.into(), iter::empty())
+    }
+
+    /// Notes how a command of any stream ended.
+    #[inline]
+    pub fn outcome(&mut self, command: CommandId, outcome: Outcome) -> Option<()> {
+        if let Outcome::Times([queued, submit, start, end]) = outcome {
+            let (held, sent) = (submit.wrapping_sub(queued), start.wrapping_sub(submit));
+            let (ran, back) = (end.wrapping_sub(start), self.commands.wrapping_sub(command.index));
+            let is_recent = command.stream == self.id && back <= MOST_ARGUMENT.into();
+            if is_recent && (held | sent) <= u32::MAX.into() && ran <= MOST_TICKS {
+                let head = word::pack(word::TIMES, back as u32, ran);
+                return self.store.push(head, [queued, held << 32 | sent].into_iter());
+            }
+        }
+        self.record(&Record::Outcome(command, outcome))
+    }
+
+    /// Writes a record of up to 16 MiB.
+    #[inline(never)]
+    pub fn record(&mut self, record: &Record<'_>) -> Option<()> {
+        match postcard::to_slice(record, &mut [0; 128]) {
+            Ok(bytes) => self.record_bytes(bytes),
+            Err(_) => self.record_bytes(&postcard::to_stdvec(record).ok()?),
+        }
+    }
+
+    fn record_bytes(&mut self, bytes: &[u8]) -> Option<()> {
+        let length = u32::try_from(bytes.len()).ok().filter(|length| *length <= MOST_ARGUMENT)?;
+        let words = bytes.chunks(8).map(|chunk| match chunk.try_into() {
+            Ok(whole) => u64::from_le_bytes(whole),
+            Err(_) => chunk.iter().rfold(0, |word, &byte| word << 8 | u64::from(byte)),
+        });
+        self.stamp(word::RECORD, length, words)
+    }
+
+    #[inline(always)]
+    fn stamp(
+        &mut self,
+        kind: u64,
+        argument: u32,
+        rest: impl ExactSizeIterator<Item = u64>,
+    ) -> Option<()> {
+        let now = ticks::now(self.uses_tsc);
+        if now.wrapping_sub(self.base_ticks) > MOST_TICKS {
+            self.rebase(now)?;
+        }
+        self.store.push(word::pack(kind, argument, now - self.base_ticks), rest)
+    }
+
+    #[cold]
+    fn rebase(&mut self, now: u64) -> Option<()> {
+        self.store.push(word::pack(word::RECORD, 0, 0), iter::once(now))?;
+        self.store.note_time();
+        self.base_ticks = now;
+        Some(())
+    }
+}
