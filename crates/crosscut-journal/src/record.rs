@@ -41,7 +41,7 @@ pub enum Record<'a> {
     },
     /// An instant, with the ID of its label.
     Mark(u32),
-    /// The parameters of the next span, mark or return.
+    /// The parameters of the span, mark or return just written.
     Detail {
         /// How many bytes it moved.
         bytes: Option<u64>,
@@ -60,7 +60,7 @@ pub enum Record<'a> {
     Queue(u32, Queue),
     /// Defines, or defines again, a site for this thread.
     Site(u32, #[serde(borrow)] Site<'a>),
-    /// The hash of what the build that returns next compiled.
+    /// The hash of what the build that just returned compiled.
     SourceHash(u64),
     /// A command's outcome that has no short form. Readers give it as an entry.
     Outcome(CommandId, Outcome),

@@ -1,0 +1,61 @@
+//! The functions that stand in a dispatch table.
+//!
+//! Each is called as the OpenCL function of its name is, and makes that call with the same
+//! arguments. It reads through a pointer only once the driver has accepted it.
+#![allow(non_snake_case)]
+
+/// Defines hooks, and an `install` that puts each in a table that has such a function.
+macro_rules! hooks {
+    ($(
+        $(#[$meta:meta])*
+        fn $name:ident($($parameter:ident: $type:ty),* $(,)?) -> $result:ty $body:block
+    )*) => {
+        $(
+            $(#[$meta])*
+            unsafe extern "C" fn $name($($parameter: $type),*) -> $result {
+                // SAFETY: see the `hooks` module.
+                unsafe { $body }
+            }
+        )*
+
+        pub(super) fn install(table: &mut Dispatch) {
+            $(table.$name = table.$name.and(Some($name));)*
+        }
+    };
+}
+
+mod builds;
+mod commands;
+mod detail;
+mod extensions;
+mod kernels;
+mod lifetimes;
+mod queues;
+mod waits;
+
+use crate::{cl::Dispatch, observe::wants_detail};
+
+pub(crate) fn install(table: &mut Dispatch) {
+    builds::install(table);
+    commands::install(table);
+    extensions::install(table);
+    lifetimes::install(table);
+    queues::install(table);
+    waits::install(table);
+    if wants_detail() {
+        kernels::install(table);
+    }
+}
+
+/// A hook that is given no object cannot tell drivers apart, so only the layer has it.
+pub(crate) fn install_for_layer(table: &mut Dispatch) {
+    table.clGetExtensionFunctionAddress = Some(extensions::clGetExtensionFunctionAddress);
+}
+
+/// # Safety
+///
+/// `start` must be null or point to `count` values.
+unsafe fn list<'a, T>(start: *const T, count: usize) -> &'a [T] {
+    // SAFETY: it is not null, and the caller vouches for the rest.
+    if start.is_null() { &[] } else { unsafe { std::slice::from_raw_parts(start, count) } }
+}

@@ -1,0 +1,26 @@
+#![doc = include_str!("../README.md")]
+#![cfg(target_os = "linux")]
+
+mod arguments;
+mod backlog;
+#[allow(unsafe_code)]
+#[macro_use]
+mod cl;
+#[allow(unsafe_code)]
+mod hooks;
+mod observe;
+mod queue;
+#[allow(unsafe_code)]
+mod route;
+mod sites;
+mod vendors;
+
+pub use route::{init_layer, layer_info, wrap_drivers};
+pub use vendors::installed_drivers;
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+/// No lock here is held across a driver call, or across anything that can panic.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

@@ -1,0 +1,192 @@
+//! Gets the hooks between the program and its drivers, by one route only.
+
+use std::{
+    ffi::{c_char, c_void},
+    mem::offset_of,
+    ptr, slice,
+    sync::{
+        OnceLock,
+        atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed},
+    },
+};
+
+use crosscut_journal::Record;
+use libloading::Library;
+
+use crate::{cl::*, hooks, observe::note, queue, vendors::installed_drivers};
+
+/// The table beneath the layer.
+static BENEATH: OnceLock<Dispatch> = OnceLock::new();
+/// The drivers whose tables were patched.
+static WRAPPED: [OnceLock<Wrapped>; 16] = [const { OnceLock::new() }; 16];
+
+struct Wrapped {
+    table: usize,
+    entries: usize,
+    original: Dispatch,
+}
+
+fn wrapped() -> impl Iterator<Item = &'static Wrapped> {
+    WRAPPED.iter().map_while(OnceLock::get)
+}
+
+/// Where a call about `object` goes next.
+#[inline]
+pub(crate) fn next(object: Handle) -> &'static Dispatch {
+    BENEATH.get().unwrap_or_else(|| {
+        let driver = wrapped().find(|driver| driver.table == object.table() as usize);
+        driver.or_else(|| wrapped().next()).map_or(&Dispatch::EMPTY, |driver| &driver.original)
+    })
+}
+
+/// `clGetLayerInfo`.
+///
+/// # Safety
+///
+/// As that function's.
+pub unsafe fn layer_info(name: u32, size: usize, value: *mut c_void, needed: *mut usize) -> i32 {
+    let bytes: &[u8] = match name {
+        CL_LAYER_API_VERSION => &CL_LAYER_API_VERSION_100.to_ne_bytes(),
+        CL_LAYER_NAME => b"Crosscut\0",
+        _ => return CL_INVALID_VALUE,
+    };
+    // SAFETY: these are the caller's own.
+    unsafe { answer(bytes, size, value, needed) }
+}
+
+/// `clInitLayer`.
+///
+/// # Safety
+///
+/// As that function's.
+pub unsafe fn init_layer(
+    entries: u32,
+    beneath: *const c_void,
+    entries_out: *mut u32,
+    table_out: *mut *const c_void,
+) -> i32 {
+    if beneath.is_null() || entries_out.is_null() || table_out.is_null() {
+        return CL_INVALID_VALUE;
+    }
+    let entries = Dispatch::ENTRIES.min(entries as usize);
+    // SAFETY: the loader's table has at least that many entries.
+    let mut table = unsafe { copy(beneath.cast(), entries) };
+    // A loader that knows layers opens the drivers first, so they may be wrapped already. The layer
+    // is the surer route, unless another loader in this process is using the wrapping by now.
+    let is_taken = BENEATH.get().is_none() && queue::any_was_made();
+    if crosscut_journal::current().is_some() && !is_taken {
+        BENEATH.get_or_init(|| {
+            // SAFETY: each table is put back as it was found.
+            wrapped().for_each(|driver| _ = unsafe { overwrite(driver, &driver.original) });
+            table
+        });
+        hooks::install(&mut table);
+        hooks::install_for_layer(&mut table);
+        note(&Record::Intercepting);
+    }
+    // SAFETY: neither pointer is null, and the table is never freed.
+    unsafe { (*entries_out, *table_out) = (entries as u32, Box::into_raw(Box::new(table)).cast()) };
+    CL_SUCCESS
+}
+
+/// Opens the drivers that the loader is about to, and puts the hooks in their tables.
+pub fn wrap_drivers() {
+    // This library is among the drivers, and so is asked for its platforms again.
+    static HAS_BEGUN: AtomicBool = AtomicBool::new(false);
+    if HAS_BEGUN.swap(true, Relaxed)
+        || BENEATH.get().is_some()
+        || crosscut_journal::current().is_none()
+    {
+        return;
+    }
+    for path in installed_drivers() {
+        // SAFETY: the loader runs the same libraries' initialisers next.
+        let Ok(library) = (unsafe { Library::new(&path) }) else { continue };
+        for platform in platforms(Box::leak(Box::new(library))).unwrap_or_default() {
+            let warning = format!(
+                "cannot trace the OpenCL driver {}: its table cannot be changed",
+                path.display()
+            );
+            note(&if wrap(platform).is_some() {
+                Record::Intercepting
+            } else {
+                Record::Warning(&warning)
+            });
+        }
+    }
+}
+
+fn platforms(driver: &Library) -> Option<Vec<Handle>> {
+    type List = unsafe extern "C" fn(u32, *mut Handle, *mut u32) -> i32;
+    type Find = unsafe extern "C" fn(*const c_char) -> Option<List>;
+    let (mut platforms, mut count) = (vec![Handle::NULL; WRAPPED.len()], 0);
+    // SAFETY: `cl_khr_icd` gives these their types, and the driver lists no more than it is told.
+    let status = unsafe {
+        let find = driver.get::<Find>(b"clGetExtensionFunctionAddress").ok()?;
+        let list = find(c"clIcdGetPlatformIDsKHR".as_ptr())?;
+        list(0, ptr::null_mut(), &raw mut count);
+        count = count.min(WRAPPED.len() as u32);
+        list(count, platforms.as_mut_ptr(), ptr::null_mut())
+    };
+    platforms.truncate(count as usize);
+    (status == CL_SUCCESS).then_some(platforms)
+}
+
+fn wrap(platform: Handle) -> Option<()> {
+    let table = platform.table();
+    if wrapped().any(|driver| driver.table == table as usize) {
+        return Some(());
+    }
+    // A table ends with the last function of the version that its driver was written for.
+    let first_of_1_1 = offset_of!(Dispatch, clSetEventCallback);
+    // SAFETY: every driver has the entries of OpenCL 1.0.
+    let bytes = match unsafe { copy(table, first_of_1_1 / size_of::<usize>()) }.version(platform)? {
+        (1, 0) => first_of_1_1,
+        (1, 1) => offset_of!(Dispatch, clCreateSubDevices),
+        (1, _) => offset_of!(Dispatch, clEnqueueAcquireEGLObjectsKHR),
+        (2, 0) => offset_of!(Dispatch, clCloneKernel),
+        (2, _) => offset_of!(Dispatch, clSetProgramReleaseCallback),
+        _ => size_of::<Dispatch>(),
+    };
+    let entries = bytes / size_of::<usize>();
+    // SAFETY: the driver has that many entries.
+    let original = unsafe { copy(table, entries) };
+    let free = WRAPPED.iter().find(|slot| slot.get().is_none())?;
+    let mut hooked = original;
+    hooks::install(&mut hooked);
+    // SAFETY: each hook has the type of the entry that it replaces.
+    unsafe {
+        overwrite(
+            free.get_or_init(|| Wrapped { table: table as usize, entries, original }),
+            &hooked,
+        )
+    }
+}
+
+/// # Safety
+///
+/// `table` must have `entries` entries, which must be no more than a [`Dispatch`] has.
+unsafe fn copy(table: *const Dispatch, entries: usize) -> Dispatch {
+    let mut copy = Dispatch::EMPTY;
+    // SAFETY: both have that many.
+    unsafe { (&raw mut copy).cast::<usize>().copy_from_nonoverlapping(table.cast(), entries) };
+    copy
+}
+
+/// # Safety
+///
+/// The entries of `with` must be fit to stand for the driver's own.
+unsafe fn overwrite(driver: &Wrapped, with: &Dispatch) -> Option<()> {
+    // SAFETY: the table has that many entries and its driver is never unloaded. Its pages are often
+    // read-only, and they stay writable because they may also hold the driver's variables.
+    unsafe {
+        let start = driver.table & !(libc::sysconf(libc::_SC_PAGESIZE) as usize - 1);
+        let length = driver.table - start + driver.entries * size_of::<usize>();
+        (libc::mprotect(start as Opaque, length, libc::PROT_READ | libc::PROT_WRITE) == 0)
+            .then_some(())?;
+        let slots = slice::from_raw_parts(driver.table as *const AtomicUsize, driver.entries);
+        let entries = slice::from_raw_parts(ptr::from_ref(with).cast::<usize>(), driver.entries);
+        slots.iter().zip(entries).for_each(|(slot, entry)| slot.store(*entry, Relaxed));
+    }
+    Some(())
+}

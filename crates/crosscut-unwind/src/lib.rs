@@ -1,0 +1,19 @@
+#![doc = include_str!("../README.md")]
+#![cfg(target_os = "linux")]
+
+#[allow(unsafe_code)]
+mod image;
+mod maps;
+#[allow(unsafe_code)]
+mod own;
+#[allow(unsafe_code)]
+mod registers;
+mod space;
+mod walk;
+
+pub use image::Image;
+pub use maps::Mapping;
+pub use own::{OwnStack, own_stack_bounds};
+pub use registers::Registers;
+pub use space::AddressSpace;
+pub use walk::Walker;

@@ -1,0 +1,146 @@
+//! Walks the calling thread's stack.
+
+use std::{
+    ffi::{c_int, c_void},
+    marker::PhantomData,
+    mem::MaybeUninit,
+    ops::Range,
+    ptr,
+    sync::{Arc, Mutex},
+};
+
+use framehop::FrameAddress;
+
+use crate::{AddressSpace, Image, Mapping, Registers, Walker};
+
+/// This process's code, after the dynamic linker had loaded and unloaded `changes` libraries.
+#[derive(Default)]
+struct Loaded {
+    changes: u64,
+    mappings: Vec<Mapping>,
+    space: AddressSpace,
+}
+
+/// The latest, for other threads to share. Nobody waits for it: a fork can leave it locked.
+static LATEST: Mutex<Option<Arc<Loaded>>> = Mutex::new(None);
+
+/// Walks the stack of the thread that made it.
+pub struct OwnStack {
+    walker: Walker,
+    loaded: Arc<Loaded>,
+    bounds: Range<u64>,
+    this_thread: PhantomData<*const ()>,
+}
+
+impl OwnStack {
+    /// Prepares to walk this thread's stack.
+    pub fn new() -> Self {
+        let (walker, loaded) = Default::default();
+        let mut own = Self { walker, loaded, bounds: own_stack_bounds(), this_thread: PhantomData };
+        own.refresh();
+        own
+    }
+
+    /// Fills `frames` as [`Walker::walk`] does, starting in the caller.
+    ///
+    /// On a stack that the program made itself, as for a coroutine, it finds no callers.
+    #[inline(always)]
+    pub fn walk(&mut self, frames: &mut Vec<u64>) -> bool {
+        self.walk_from(Registers::here(), frames)
+    }
+
+    #[inline(never)]
+    fn walk_from(&mut self, here: Registers, frames: &mut Vec<u64>) -> bool {
+        let room = if self.bounds.contains(&here.sp) { self.bounds.end - here.sp } else { 0 };
+        let read = |address: u64| {
+            let is_live = address.wrapping_sub(here.sp) < room.saturating_sub(7);
+            // SAFETY: all from a caller's stack pointer to the top of its stack is mapped.
+            is_live.then(|| unsafe {
+                ptr::with_exposed_provenance::<u64>(address as usize).read_unaligned()
+            })
+        };
+        frames.clear();
+        let start = FrameAddress::InstructionPointer(here.ip);
+        self.walker.follow(&self.loaded.space, start, here, read, frames)
+    }
+
+    /// The code that walks know of.
+    pub fn space(&self) -> &AddressSpace {
+        &self.loaded.space
+    }
+
+    /// Learns of libraries loaded or unloaded since the last time, and says whether there were any.
+    ///
+    /// Until then a walk through them is safe but wrong. Call this on meeting a new stack.
+    pub fn refresh(&mut self) -> bool {
+        let changes = linker_changes();
+        if changes == self.loaded.changes {
+            return false;
+        }
+        if let Some(latest) = LATEST.try_lock().ok().and_then(|latest| latest.clone()) {
+            self.loaded = latest;
+        }
+        if changes != self.loaded.changes {
+            self.loaded = Arc::new(self.loaded.updated(changes));
+            if let Ok(mut latest) = LATEST.try_lock() {
+                *latest = Some(self.loaded.clone());
+            }
+        }
+        true
+    }
+}
+
+impl Default for OwnStack {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl Loaded {
+    fn updated(&self, changes: u64) -> Self {
+        let (mappings, mut space) = (Mapping::own().unwrap_or_default(), self.space.clone());
+        let is_known = |mapping: &Mapping| {
+            let place = self.mappings.binary_search_by_key(&mapping.range.start, |m| m.range.start);
+            // A library that was deleted is still the same one, though its path now says so.
+            place.is_ok_and(|place| {
+                let known = &self.mappings[place];
+                let was = known.path.as_os_str().as_encoded_bytes();
+                known.range == mapping.range
+                    && mapping.path.as_os_str().as_encoded_bytes().starts_with(was)
+            })
+        };
+        for mapping in mappings.iter().filter(|mapping| !is_known(mapping) || !mapping.has_file()) {
+            let file = mapping.has_file().then(|| Mapping::open(&mapping.path).ok()).flatten();
+            space.map(
+                mapping,
+                file.and_then(|file| Image::read(&file, &mapping.path)).map(Arc::new),
+            );
+        }
+        Self { changes, mappings, space }
+    }
+}
+
+fn linker_changes() -> u64 {
+    unsafe extern "C" fn first(info: *mut libc::dl_phdr_info, _: usize, sum: *mut c_void) -> c_int {
+        // SAFETY: the linker passes a valid `info`, and `sum` is the one below.
+        unsafe { *sum.cast::<u64>() = (*info).dlpi_adds + (*info).dlpi_subs };
+        1
+    }
+    let mut sum = 0u64;
+    // SAFETY: the callback only writes to `sum`.
+    unsafe { libc::dl_iterate_phdr(Some(first), (&raw mut sum).cast()) };
+    sum
+}
+
+/// The addresses of the calling thread's stack; empty if the C library cannot tell.
+pub fn own_stack_bounds() -> Range<u64> {
+    let (mut attributes, mut low, mut size) = (MaybeUninit::uninit(), ptr::null_mut(), 0);
+    // SAFETY: the attributes are used only once they are filled, and destroyed once.
+    unsafe {
+        if libc::pthread_getattr_np(libc::pthread_self(), attributes.as_mut_ptr()) == 0 {
+            libc::pthread_attr_getstack(attributes.as_ptr(), &mut low, &mut size);
+            libc::pthread_attr_destroy(attributes.as_mut_ptr());
+        }
+    }
+    low as u64..low as u64 + size as u64
+}
