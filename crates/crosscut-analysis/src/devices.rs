@@ -1,0 +1,55 @@
+//! Totals by device.
+
+use crosscut_trace::Origin;
+use serde::Serialize;
+
+use crate::{
+    Idle, idle,
+    study::{Study, device_of},
+    tally::Work,
+};
+
+/// One device; in a merged trace, as one rank saw it.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct DeviceRow {
+    /// The name that its driver gives it.
+    pub name: String,
+    /// The time in which it ran at least one command.
+    pub busy_ns: Option<u64>,
+    /// How far its times may be from the host's clock.
+    pub clock_error_ns: Option<u64>,
+    /// The rank that used it.
+    pub rank: Option<u32>,
+    /// How many commands it was given.
+    pub commands: u64,
+    /// The rest of the time, by what the host was doing.
+    pub idle: Option<Idle>,
+}
+
+pub(crate) fn devices(study: &Study) -> Vec<DeviceRow> {
+    let trace = study.trace;
+    let mut work = vec![Work::default(); trace.devices.len()];
+    for (site, totals) in study.sites() {
+        if let Some(device) = device_of(trace, site) {
+            work[device.index()] += totals.work;
+        }
+    }
+    let mut ranks = vec![None; trace.devices.len()];
+    for queue in trace.queues.rows() {
+        ranks[queue.device.index()] = trace.processes[queue.process].rank;
+    }
+    let recorded = trace.run.origin != Origin::Imported;
+    let rows = trace.devices.iter().zip(idle::split(study)).map(|((id, device), idle)| {
+        let timed = work[id.index()].device_ns(recorded).is_some();
+        DeviceRow {
+            name: device.name.clone(),
+            busy_ns: timed.then(|| study.busy[id.index()].total_ns()),
+            clock_error_ns: device.clock_error_ns,
+            rank: ranks[id.index()],
+            commands: work[id.index()].count,
+            idle: (timed && recorded).then_some(idle),
+        }
+    });
+    rows.collect()
+}

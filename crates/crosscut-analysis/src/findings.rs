@@ -1,0 +1,113 @@
+//! Names the problems worth mending. Each module holds one rule.
+
+mod host_bound;
+mod rank_imbalance;
+mod repeated_build;
+mod sync_after_launch;
+mod tiny_kernels;
+mod transfer_bound;
+
+use std::{cmp::Reverse, fmt};
+
+use crosscut_trace::{Origin, Site, StackId};
+use serde::Serialize;
+
+use crate::{Report, intervals::Intervals, names, study::Study, tally::sum};
+
+/// A problem, with its cost and its cure.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Finding {
+    /// Which problem it is, such as `sync-after-every-launch`.
+    pub id: &'static str,
+    /// What was measured and where.
+    pub message: String,
+    /// The time that it took; in a merged trace, the mean over the ranks. Findings can overlap.
+    pub cost_ns: u64,
+    /// What usually mends it.
+    pub cure: &'static str,
+    /// Where most of it comes from.
+    #[serde(flatten)]
+    pub place: Place,
+}
+
+/// A place in the program, as far as it is known.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Place {
+    /// The innermost function of the program's own.
+    pub function: Option<String>,
+    /// Its source file.
+    pub file: Option<String>,
+    /// The line.
+    pub line: Option<u32>,
+    /// The innermost span.
+    pub span: Option<String>,
+}
+
+impl Place {
+    fn new(study: &Study, stack: Option<StackId>, scope: Option<StackId>) -> Self {
+        let trace = study.trace;
+        let frame = study.blames.frame(stack);
+        let function = frame.map(|frame| &trace.functions[frame.function]);
+        Self {
+            function: function.map(|function| function.name.clone()),
+            file: function.and_then(|function| function.file.clone()),
+            line: frame.and_then(|frame| frame.line),
+            span: scope.map(|scope| trace.labels[*trace.scopes.frame(scope)].name.clone()),
+        }
+    }
+
+    fn of(study: &Study, site: &Site) -> Self {
+        Self::new(study, site.stack, site.scope)
+    }
+}
+
+/// Prints the end of a sentence, such as ` in step (solver.c:41)`, or nothing.
+impl fmt::Display for Place {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(function) = &self.function {
+            write!(f, " in {}", names::short(function))?;
+        }
+        if let (Some(file), Some(line)) = (&self.file, self.line) {
+            write!(f, " ({})", names::file_line(file, Some(line)))?;
+        }
+        self.span.as_ref().map_or(Ok(()), |span| write!(f, " under span \"{span}\""))
+    }
+}
+
+pub(crate) fn findings(study: &Study, report: &Report) -> Vec<Finding> {
+    let mut findings = Vec::from_iter(transfer_bound::find(study));
+    if report.origin != Origin::Imported {
+        findings.extend(sync_after_launch::find(study));
+        findings.extend(tiny_kernels::find(study));
+        findings.extend(repeated_build::find(study));
+        findings.extend(host_bound::find(study, report));
+    }
+    for finding in &mut findings {
+        finding.cost_ns /= ranks(study, report);
+    }
+    findings.extend(rank_imbalance::find(study, report));
+    findings.sort_by_key(|finding| Reverse(finding.cost_ns));
+    findings
+}
+
+fn ranks(study: &Study, report: &Report) -> u64 {
+    if report.ranks.is_some() { study.ranks.numbers.len() as u64 } else { 1 }
+}
+
+/// Whether a cost is worth anyone's attention: a millisecond, and `percent` of `whole_ns`.
+fn matters(cost_ns: u64, percent: u64, whole_ns: u64) -> bool {
+    cost_ns >= 1_000_000 && cost_ns >= whole_ns / 100 * percent
+}
+
+/// The time from each device's first command to its last, summed. Start-up would dilute a cost that
+/// grows with the length of the job.
+fn working_ns(study: &Study) -> u64 {
+    sum(study.busy.iter().map(|busy| working_time(study, busy)))
+}
+
+fn working_time(study: &Study, busy: &Intervals) -> u64 {
+    let (first_ns, last_ns) = busy.extent();
+    study.window.clip(Intervals::between(first_ns, last_ns)).total_ns()
+}

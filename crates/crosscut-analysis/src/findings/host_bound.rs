@@ -1,0 +1,108 @@
+//! `host-bound`: a device has nothing to do while the host runs the program's code.
+
+use crosscut_trace::{Function, Id};
+use itertools::Itertools;
+
+use super::{Finding, Place, matters};
+use crate::{
+    Idle, Report,
+    idle::Stall,
+    intervals::Intervals,
+    names,
+    study::Study,
+    tally::sum,
+    units::{percent, time},
+};
+
+/// A device that the host holds up.
+struct Starved<'a> {
+    rank: Option<u32>,
+    stall: &'a Stall,
+    cost_ns: u64,
+    /// What the cost is a part of, and its name.
+    whole: (u64, &'static str),
+}
+
+pub(super) fn find(study: &Study, report: &Report) -> Option<Finding> {
+    // Only the busiest device of each rank: a little-used second one is idle by design.
+    let devices = report.devices.iter().zip(&study.busy).filter(|(row, _)| row.commands > 0);
+    let busiest = devices.into_grouping_map_by(|(row, _)| row.rank).max_by_key(|_, d| d.0.busy_ns);
+    let starved: Vec<_> = (busiest.into_values())
+        .filter_map(|(row, busy)| starved(study, row.rank, row.idle.as_ref()?, busy))
+        .collect();
+    let worst = starved.iter().max_by_key(|device| (device.cost_ns, device.rank))?;
+
+    let (whole_ns, whole) = worst.whole;
+    let rank = worst.rank.filter(|_| report.ranks.is_some());
+    let whose = rank.map_or_else(|| "The device".into(), |rank| format!("Rank {rank}'s device"));
+    let (culprits, place) = culprits(study, worst);
+    Some(Finding {
+        id: "host-bound",
+        message: format!(
+            "{whose} waited for the host for {} of {whole}{culprits}.",
+            percent(worst.cost_ns, whole_ns)
+        ),
+        cost_ns: sum(starved.iter().map(|device| device.cost_ns)),
+        cure: "Speed that host work up, move it to the device, or enqueue the next batch before doing it.",
+        place,
+    })
+}
+
+fn starved<'a>(
+    study: &Study,
+    rank: Option<u32>,
+    idle: &'a Idle,
+    busy: &Intervals,
+) -> Option<Starved<'a>> {
+    let (run_ns, working_ns) = (study.window.times.total_ns(), super::working_time(study, busy));
+    let driver_ns = idle.midway.running.as_ref().map_or(0, |running| running.driver_ns);
+    let midway_ns = idle.midway.total_ns - driver_ns;
+    // Before the first command and after the last, only time on a CPU is surely the program's.
+    let code_ns = idle.overall.running.as_ref().map_or(0, |running| running.code_ns);
+    if matters(midway_ns, 30, working_ns) && matters(midway_ns, 10, run_ns) {
+        let whole = (working_ns, "the time from its first command to its last");
+        Some(Starved { rank, stall: &idle.midway, cost_ns: midway_ns, whole })
+    } else {
+        let whole = (run_ns, "the run, mostly before its first command or after its last");
+        let starved = Starved { rank, stall: &idle.overall, cost_ns: code_ns, whole };
+        matters(code_ns, 50, run_ns).then_some(starved)
+    }
+}
+
+/// The end of the sentence, and the place that is most to blame.
+fn culprits(study: &Study, &Starved { stall, cost_ns, .. }: &Starved) -> (String, Place) {
+    let trace = study.trace;
+    let span = stall.spans.ranked().into_iter().next().filter(|&(_, ns)| ns >= cost_ns / 4);
+    let span = span.map(|(label, _)| trace.labels[label].name.clone());
+    let under = Place { span: span.clone(), ..Place::default() };
+    let Some(running) = &stall.running else {
+        return (under.to_string(), under);
+    };
+    let place_of = |function: Id<Function>| {
+        let ends_there =
+            |&(stack, _): &_| study.function(trace.stacks.frame(stack).function) == function;
+        match running.stacks.ranked().into_iter().find(ends_there) {
+            Some((stack, _)) => Place::new(study, Some(stack), None),
+            None => {
+                Place { function: Some(trace.functions[function].name.clone()), ..Place::default() }
+            }
+        }
+    };
+    let mut top = running.functions.ranked();
+    top.truncate(3);
+    top.retain(|&(_, ns)| ns >= cost_ns / 20);
+    let mut parts: Vec<_> = top.iter().map(|&(f, ns)| (ns, place_of(f).to_string())).collect();
+    let off_cpu_ns = cost_ns.saturating_sub(running.code_ns);
+    if off_cpu_ns >= cost_ns / 4 {
+        parts.push((off_cpu_ns, " asleep, blocked or in the OS".into()));
+    }
+    if let (true, Some(function)) = (parts.is_empty(), running.functions.largest()) {
+        let name = names::short(&trace.functions[function].name);
+        parts.push((running.code_ns, format!(" in many functions, led by {name}")));
+    }
+    let parts =
+        parts.iter().sorted().rev().map(|(ns, what)| format!("{}{what}", time(*ns))).join(", ");
+    let place = top.first().map(|&(function, _)| place_of(function)).unwrap_or_default();
+    let text = if parts.is_empty() { under.to_string() } else { format!("{under}: {parts}") };
+    (text, Place { span, ..place })
+}

@@ -1,0 +1,123 @@
+//! Totals by function.
+
+use std::{cmp::Reverse, num::Saturating};
+
+use crosscut_trace::Id;
+use serde::Serialize;
+
+use crate::{
+    blame::is_own,
+    study::Study,
+    tally::{Sums, Work, add},
+    tree,
+};
+
+/// All functions of one name and module.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct FunctionRow {
+    /// Its name.
+    pub name: String,
+    /// Its executable or library.
+    pub module: String,
+    /// Its source file.
+    pub file: Option<String>,
+    /// The line in that file with the most samples or, without samples, the most commands.
+    pub line: Option<u32>,
+    /// The samples in which it was running.
+    pub self_samples: Option<u64>,
+    /// The samples in which it was on the stack.
+    pub total_samples: Option<u64>,
+    /// The device time of everything enqueued beneath it.
+    pub device_ns: Option<u64>,
+    /// Whether it is the program's, and not the system's, the driver's or a binding's.
+    #[serde(skip)]
+    pub is_own: bool,
+    /// Whether all its device time comes through one of the program's functions that it calls.
+    #[serde(skip)]
+    pub only_delegates: bool,
+}
+
+#[derive(Clone, Default)]
+struct Group {
+    self_samples: u64,
+    total_samples: u64,
+    work: Work,
+    samples_by_line: Sums<u32>,
+    commands_by_line: Sums<u32>,
+    only_delegates: bool,
+}
+
+pub(crate) fn functions(study: &Study) -> Vec<FunctionRow> {
+    let trace = study.trace;
+    let sampled = trace.run.sampling.is_some() || !trace.events.samples.is_empty();
+    let timed = study.timing_worked()
+        && (study.sites().next().is_none() || study.sites().any(|(site, _)| site.stack.is_some()));
+    let groups = group(study).into_iter().enumerate();
+    let mut rows: Vec<_> = groups
+        .filter(|(_, group)| group.total_samples > 0 || group.work.count > 0)
+        .map(|(index, group)| {
+            let function = &trace.functions[Id::at(index)];
+            FunctionRow {
+                name: function.name.clone(),
+                module: function.module.clone(),
+                file: function.file.clone(),
+                line: group.samples_by_line.largest().or(group.commands_by_line.largest()),
+                self_samples: sampled.then_some(group.self_samples),
+                total_samples: sampled.then_some(group.total_samples),
+                device_ns: group.work.device_ns(timed),
+                is_own: is_own(function),
+                only_delegates: group.only_delegates,
+            }
+        })
+        .collect();
+    rows.sort_by_key(|row| Reverse((row.self_samples, row.total_samples, row.device_ns)));
+    rows
+}
+
+fn group(study: &Study) -> Vec<Group> {
+    let (trace, stacks) = (study.trace, &study.trace.stacks);
+    let key = |stack| study.function(stacks.frame(stack).function).index();
+    let mut groups = vec![Group::default(); trace.functions.len()];
+
+    let mut samples = vec![Saturating(0u64); stacks.len()];
+    for sample in trace.events.samples.iter() {
+        if let Some(stack) = sample.stack {
+            samples[stack.index()] += u64::from(sample.weight);
+            add(&mut groups[key(stack)].self_samples, sample.weight.into());
+        }
+    }
+    let mut work = vec![Work::default(); stacks.len()];
+    for (site, totals) in study.sites() {
+        if let Some(stack) = site.stack {
+            work[stack.index()] += totals.work;
+        }
+    }
+    tree::accumulate(stacks, &mut samples);
+    tree::accumulate(stacks, &mut work);
+
+    let outermost = tree::outermost(stacks, groups.len(), |at| study.function(at.function).index());
+    let counted = || stacks.iter().filter(|(stack, ..)| outermost[stack.index()]);
+    for (stack, _, location) in counted() {
+        let (Saturating(samples), work) = (samples[stack.index()], work[stack.index()]);
+        let group = &mut groups[key(stack)];
+        add(&mut group.total_samples, samples);
+        group.work += work;
+        let file = |function| &trace.functions[function].file;
+        let same_file = file(location.function) == file(Id::at(key(stack)));
+        match location.line.filter(|_| same_file) {
+            Some(line) if samples > 0 => group.samples_by_line.add(line, samples),
+            Some(line) if work.count > 0 => group.commands_by_line.add(line, work.count),
+            _ => {}
+        }
+    }
+    for (stack, parent, _) in counted().filter(|(stack, ..)| work[stack.index()].count > 0) {
+        if let Some(caller) = study.blames.of(parent).own
+            && study.blames.of(Some(stack)).own == Some(stack)
+            && groups[key(caller)].work.device_ns == groups[key(stack)].work.device_ns
+        {
+            groups[key(caller)].only_delegates = true;
+        }
+    }
+    groups
+}

@@ -1,0 +1,171 @@
+//! Everything that is worked out about one trace.
+
+use crosscut_trace::{Exit, Lost, Origin, ProfilingVerbosity, Trace};
+use serde::Serialize;
+
+use crate::{
+    CallRow, CommandRow, CounterRow, DeviceRow, Finding, FunctionRow, Layers, Ranks, Ratio,
+    SpanRow, Warning, Window, commands, counters, devices, findings, functions, layers, ranks,
+    spans,
+    study::Study,
+    tally::{sum, sum_measured},
+    warnings,
+};
+
+/// The totals and findings of a trace. Lists are complete and sorted by cost, and `None` means
+/// "not measured".
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Report {
+    /// The version of the JSON form.
+    pub schema: u32,
+    /// The most detail that it holds.
+    pub verbosity: ProfilingVerbosity,
+    /// Where the trace came from.
+    #[serde(skip)]
+    pub origin: Origin,
+    /// The program and its arguments.
+    pub command: Vec<String>,
+    /// The part of the trace that it covers, in words; `None` for all of it.
+    pub narrowed: Option<String>,
+    /// The wall time that it covers.
+    pub duration_ns: Option<u64>,
+    /// The device time of all commands or, where they are timed, of all imported layers.
+    pub device_ns: Option<u64>,
+    /// The event that triggered samples.
+    pub sample_event: Option<String>,
+    /// How CPU stacks were sampled.
+    pub sampling: Option<SamplingRow>,
+    /// How the program ended.
+    pub exit: Option<ExitRow>,
+    /// The processes.
+    pub processes: Vec<ProcessRow>,
+    /// The ranks, if there are several.
+    pub ranks: Option<Ranks>,
+    /// The devices.
+    pub devices: Vec<DeviceRow>,
+    /// The commands, by device time.
+    pub commands: Vec<CommandRow>,
+    /// The host's waits and builds, by time.
+    pub calls: Vec<CallRow>,
+    /// The functions, by self samples, then total samples, then device time.
+    pub functions: Vec<FunctionRow>,
+    /// The spans and layers, by the greater of host and device time.
+    pub spans: Vec<SpanRow>,
+    /// The imported network.
+    pub layers: Option<Layers>,
+    /// The counters, in the order that they were asked for.
+    pub counters: Vec<CounterRow>,
+    /// The ratios whose counters were counted.
+    pub ratios: Vec<Ratio>,
+    /// The problems worth mending.
+    pub findings: Vec<Finding>,
+    /// What happened but could not be kept, in the whole trace.
+    pub lost: Lost,
+    /// What was not measured or should be doubted.
+    pub warnings: Vec<Warning>,
+}
+
+/// How CPU stacks were sampled.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct SamplingRow {
+    /// The mechanism: `perf_event` or `cpu-timer`.
+    pub sampler: String,
+    /// All samples, weighted as in [`FunctionRow`].
+    pub samples: u64,
+    /// The CPU time that they stand for, if the event is a clock.
+    pub cpu_ns: Option<u64>,
+    /// How many stacks were really taken for each second of that time.
+    pub rate_hz: Option<u64>,
+    /// Whether time in the kernel was sampled.
+    pub includes_kernel: bool,
+}
+
+/// How the program ended.
+#[derive(Clone, Copy, Debug, Serialize)]
+#[non_exhaustive]
+pub struct ExitRow {
+    /// The status that it exited with.
+    pub code: Option<i32>,
+    /// The signal that killed it.
+    pub signal: Option<i32>,
+}
+
+/// One process.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct ProcessRow {
+    /// Its ID on its host.
+    pub pid: u32,
+    /// The name of the last program that it ran.
+    pub name: String,
+    /// Its rank in a parallel job.
+    pub rank: Option<u32>,
+}
+
+impl Report {
+    /// The report on all of `trace`.
+    pub fn of(trace: &Trace) -> Self {
+        Self::within(trace, &Window::whole(trace))
+    }
+
+    /// The report on a trace that [`Filter::apply`](crate::Filter::apply) narrowed to `window`.
+    pub fn within(trace: &Trace, window: &Window) -> Self {
+        let (study, run) = (Study::new(trace, window), &trace.run);
+        let commands = commands::commands(&study);
+        let devices = devices::devices(&study);
+        let counters = counters::counters(&study);
+        let layers = layers::layers(trace);
+        let has_clock = run.origin != Origin::Imported || !commands.is_empty();
+        let mut report = Self {
+            schema: 1,
+            verbosity: run.verbosity,
+            origin: run.origin,
+            command: run.command.clone(),
+            narrowed: window.description.clone(),
+            duration_ns: has_clock.then(|| window.times.total_ns()),
+            device_ns: (layers.as_ref().and_then(|layers| layers.device_ns))
+                .or(sum_measured(commands.iter().map(|row| row.device_ns)))
+                .or((commands.is_empty() && study.timing_worked()).then_some(0)),
+            sample_event: run.sampling.as_ref().map(|sampling| sampling.event.clone()),
+            sampling: sampling(trace),
+            exit: run.exit.map(|exit| match exit {
+                Exit::Code(code) => ExitRow { code: Some(code), signal: None },
+                Exit::Signal(signal) => ExitRow { code: None, signal: Some(signal) },
+            }),
+            processes: (trace.processes.iter().filter(|&(id, _)| window.shows(id)))
+                .map(|(_, p)| ProcessRow { pid: p.pid, name: p.name.clone(), rank: p.rank })
+                .collect(),
+            ranks: window.processes.is_none().then(|| ranks::ranks(&study, &devices)).flatten(),
+            devices,
+            commands,
+            calls: commands::calls(&study),
+            functions: functions::functions(&study),
+            spans: spans::spans(&study),
+            layers,
+            ratios: counters::ratios(&counters),
+            counters,
+            findings: Vec::new(),
+            lost: run.lost,
+            warnings: Vec::new(),
+        };
+        report.findings = findings::findings(&study, &report);
+        report.warnings = warnings::warnings(&study, &report);
+        report
+    }
+}
+
+fn sampling(trace: &Trace) -> Option<SamplingRow> {
+    let sampling = trace.run.sampling.as_ref()?;
+    let samples = sum(trace.events.samples.iter().map(|sample| sample.weight.into()));
+    let cpu_ns = sampling.period_ns.map(|period_ns| period_ns.saturating_mul(samples));
+    let taken = trace.events.samples.len() as f64;
+    Some(SamplingRow {
+        sampler: sampling.sampler.clone(),
+        samples,
+        cpu_ns,
+        rate_hz: cpu_ns.filter(|&ns| ns > 0).map(|ns| (taken * 1e9 / ns as f64).round() as u64),
+        includes_kernel: sampling.includes_kernel,
+    })
+}

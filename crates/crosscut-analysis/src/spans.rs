@@ -1,0 +1,147 @@
+//! Totals by span.
+
+use std::{cmp::Reverse, collections::BTreeMap};
+
+use crosscut_trace::{Id, Span};
+use foldhash::HashMap;
+use serde::Serialize;
+
+use crate::{
+    Distribution, Spread, layers, self_time,
+    study::Study,
+    tally::{Sums, Work, add, add_measured},
+    tree,
+};
+
+/// All spans of one name and domain, or all imported layers of one name.
+#[derive(Clone, Debug, Default, Serialize)]
+#[non_exhaustive]
+pub struct SpanRow {
+    /// Its own text.
+    pub name: String,
+    /// Its NVTX domain.
+    pub domain: Option<String>,
+    /// How many times it began; for a layer, the iterations.
+    pub count: Option<u64>,
+    /// How many were never closed.
+    pub unfinished: u64,
+    /// How many commands were enqueued beneath it.
+    pub commands: Option<u64>,
+    /// The host's time in it. Recursion counts once.
+    pub total_ns: Option<u64>,
+    /// The time in which it was the innermost span.
+    pub self_ns: Option<u64>,
+    /// The device time of everything enqueued beneath it.
+    pub device_ns: Option<u64>,
+    /// How much each counter grew in it.
+    pub counters: BTreeMap<String, Option<u64>>,
+    /// How the host's time varies between its instances, unless they are asynchronous. A layer has
+    /// only the median of its device time.
+    #[serde(flatten)]
+    pub distribution: Distribution,
+    /// How `total_ns` varies between ranks.
+    pub across_ranks: Option<Spread>,
+    /// Whether some instances lack a counter that others have.
+    #[serde(skip)]
+    pub(crate) partly_counted: bool,
+    #[serde(skip)]
+    pub(crate) device_variance: f64,
+}
+
+#[derive(Clone, Default)]
+struct Group<'a> {
+    durations: Vec<u64>,
+    resumed: bool,
+    unfinished: u64,
+    total_ns: u64,
+    self_ns: u64,
+    by_rank: Sums<usize>,
+    work: Work,
+    /// The instances that are not recursive, and for each counter how many of them read it.
+    outer: u64,
+    counters: BTreeMap<&'a str, (u64, Option<u64>)>,
+}
+
+impl<'a> Group<'a> {
+    fn add(&mut self, study: &Study<'a>, span: &Span, recursive: bool) {
+        let length_ns = span.end_ns.saturating_sub(span.start_ns);
+        self.resumed |= span.resumed;
+        self.durations.extend((!span.resumed).then_some(length_ns));
+        self.unfinished += u64::from(span.unfinished);
+        if recursive {
+            return;
+        }
+        self.outer += 1;
+        add(&mut self.total_ns, length_ns);
+        study.ranks.charge(&mut self.by_rank, span.thread, length_ns);
+        for &(counter, growth) in &span.counters {
+            let name = &study.trace.counters[counter].name;
+            let (readers, total) = self.counters.entry(name).or_default();
+            *readers += 1;
+            add_measured(total, Some(growth));
+        }
+    }
+}
+
+pub(crate) fn spans(study: &Study) -> Vec<SpanRow> {
+    let trace = study.trace;
+    let timed = study.timing_worked();
+    let asked = trace.counters.rows().iter().filter(|counter| counter.in_spans);
+    let unread: BTreeMap<_, _> = asked.map(|counter| (counter.name.clone(), None)).collect();
+    let row = |(index, group): (usize, Group)| {
+        let label = &trace.labels[Id::at(index)];
+        let mut counters = unread.clone();
+        counters.extend(group.counters.iter().map(|(&name, &(_, total))| (name.into(), total)));
+        SpanRow {
+            name: label.name.clone(),
+            domain: label.domain.clone(),
+            count: Some(group.durations.len() as u64),
+            unfinished: group.unfinished,
+            commands: Some(group.work.count),
+            total_ns: Some(group.total_ns),
+            self_ns: Some(group.self_ns),
+            device_ns: group.work.device_ns(timed),
+            counters,
+            across_ranks: study.ranks.spread(&group.by_rank),
+            partly_counted: group.counters.values().any(|&(readers, _)| readers < group.outer),
+            device_variance: group.work.variance,
+            distribution: Distribution::of(if group.resumed { vec![] } else { group.durations }),
+        }
+    };
+    let groups = group(study).into_iter().enumerate();
+    let mut rows: Vec<_> =
+        groups.filter(|(_, group)| group.outer + group.work.count > 0).map(row).collect();
+    rows.extend(layers::as_spans(trace));
+    rows.sort_by_key(|row| Reverse(row.total_ns.max(row.device_ns)));
+    rows
+}
+
+fn group<'a>(study: &Study<'a>) -> Vec<Group<'a>> {
+    let (trace, scopes) = (study.trace, &study.trace.scopes);
+    let key = |&label: &_| study.label(label).index();
+    let mut groups = vec![Group::default(); trace.labels.len()];
+
+    let mut open_until = HashMap::default();
+    for span in trace.events.spans.iter() {
+        let key = key(scopes.frame(span.scope));
+        let until_ns = open_until.entry((span.thread, key)).or_insert(0);
+        groups[key].add(study, &span, span.start_ns < *until_ns && span.end_ns <= *until_ns);
+        *until_ns = span.end_ns.max(*until_ns);
+    }
+    self_time::for_each_stretch(trace, |_, label, (start, end)| {
+        add(&mut groups[key(&label)].self_ns, end - start);
+    });
+
+    let mut work = vec![Work::default(); scopes.len()];
+    for (site, totals) in study.sites() {
+        if let Some(scope) = site.scope {
+            work[scope.index()] += totals.work;
+        }
+    }
+    tree::accumulate(scopes, &mut work);
+    let outermost = tree::outermost(scopes, groups.len(), key);
+    for (scope, _, label) in scopes.iter().filter(|(scope, ..)| outermost[scope.index()]) {
+        groups[key(label)].work += work[scope.index()];
+    }
+    groups
+}
