@@ -74,7 +74,9 @@ pub struct SamplingRow {
     pub sampler: String,
     /// All samples, weighted as in [`FunctionRow`].
     pub samples: u64,
-    /// The CPU time that they stand for, if the event is a clock.
+    /// The CPU time that one stands for, if the event is a clock.
+    pub period_ns: Option<u64>,
+    /// The CPU time that they all stand for.
     pub cpu_ns: Option<u64>,
     /// How many stacks were really taken for each second of that time.
     pub rate_hz: Option<u64>,
@@ -164,6 +166,7 @@ fn sampling(trace: &Trace) -> Option<SamplingRow> {
     Some(SamplingRow {
         sampler: sampling.sampler.clone(),
         samples,
+        period_ns: sampling.period_ns,
         cpu_ns,
         rate_hz: cpu_ns.filter(|&ns| ns > 0).map(|ns| (taken * 1e9 / ns as f64).round() as u64),
         includes_kernel: sampling.includes_kernel,

@@ -1,6 +1,6 @@
 //! Works out what part of each counter's total falls to a narrowed trace.
 
-use crosscut_trace::{Counter, Id, Trace};
+use crosscut_trace::{Counter, Trace};
 use foldhash::HashMap;
 
 use super::{Filter, Window};
@@ -49,12 +49,12 @@ fn in_range(trace: &Trace, (from_ns, to_ns): Interval) -> Vec<Option<u64>> {
     for reading in trace.events.readings.iter() {
         curves[reading.counter.index()].push((reading.time_ns, reading.value));
     }
-    let growth = |((_, counter), mut curve): ((Id<Counter>, &Counter), Vec<(u64, u64)>)| {
+    let growth = |(counter, mut curve): (&Counter, Vec<(u64, u64)>)| {
         let total = counter.total.filter(|_| curve.len() > 1)?;
         curve.push((trace.run.duration_ns, total));
         Some(value_at(&curve, to_ns).saturating_sub(value_at(&curve, from_ns)))
     };
-    trace.counters.iter().zip(curves).map(growth).collect()
+    trace.counters.rows().iter().zip(curves).map(growth).collect()
 }
 
 /// Interpolates between the readings on either side.

@@ -1,0 +1,14 @@
+#![doc = include_str!("../README.md")]
+
+pub mod chrome;
+pub mod firefox;
+pub mod folded;
+mod overview;
+pub mod pprof;
+mod profile;
+mod stacks;
+mod tables;
+pub mod text;
+mod timeline;
+
+pub use profile::{NotMeasured, Profile, Weight};

@@ -1,0 +1,151 @@
+//! The sentences that open a report, in text and on the page.
+
+use crosscut_analysis::{
+    CounterRow, DeviceRow, Layers, Ratio, Report, Spread,
+    units::{count, percent, time},
+};
+use crosscut_trace::{Lost, Origin};
+use itertools::Itertools;
+
+/// The program with its arguments, or what stands for it.
+pub(crate) fn title(report: &Report) -> String {
+    match (report.command.join(" "), report.processes.first()) {
+        (command, _) if !command.is_empty() => command,
+        _ if report.origin == Origin::Imported => "imported profile".into(),
+        (_, process) => process.map_or("trace", |process| &process.name).into(),
+    }
+}
+
+/// Headings with their facts, apart from those of devices.
+pub(crate) fn facts(report: &Report) -> Vec<(&'static str, String)> {
+    let mut facts = Vec::new();
+    facts.extend(report.narrowed.clone().map(|part| ("Only", part)));
+    facts.extend(report.duration_ns.map(|ns| ("Wall", time(ns) + &ending(report))));
+    if report.origin != Origin::Imported {
+        facts.push(("CPU", sampling(report)));
+    }
+    facts.extend(report.layers.as_ref().map(|layers| ("Network", network(layers))));
+    if let Some(ranks) = &report.ranks {
+        let spreads = [
+            ("lifetime", ranks.duration_ns),
+            ("device busy", ranks.busy_ns),
+            ("CPU outside MPI", ranks.cpu_ns),
+            ("CPU in MPI", ranks.mpi_ns),
+        ];
+        let line = |(name, spread): (_, Option<Spread>)| {
+            let Spread { min, mean, max, max_rank, .. } = spread.filter(|spread| spread.max > 0)?;
+            let [min, mean, max] = [min, mean, max].map(time);
+            Some(("Ranks", format!("{name}: min {min}, mean {mean}, max {max} (rank {max_rank})")))
+        };
+        facts.extend(spreads.into_iter().filter_map(line));
+    }
+    let counted = report.counters.iter().filter_map(counter).join(", ");
+    let ratios = report.ratios.iter().map(ratio).join(", ");
+    facts.extend(
+        [counted, ratios]
+            .into_iter()
+            .filter(|text| !text.is_empty())
+            .map(|text| ("Counters", text)),
+    );
+    facts
+}
+
+fn ending(report: &Report) -> String {
+    let exit = match report.exit.map(|exit| (exit.code, exit.signal)) {
+        Some((Some(code), _)) => format!(", exit status {code}"),
+        Some((_, Some(signal))) => format!(", killed by signal {signal}"),
+        _ => String::new(),
+    };
+    match (&report.ranks, report.processes.len()) {
+        (Some(ranks), _) => format!("{exit}, {} ranks", ranks.each.len()),
+        (_, 0 | 1) => exit,
+        (_, processes) => format!("{exit}, {processes} processes"),
+    }
+}
+
+fn sampling(report: &Report) -> String {
+    let (Some(sampling), Some(event)) = (&report.sampling, &report.sample_event) else {
+        return "not sampled".into();
+    };
+    let amount = match sampling.cpu_ns {
+        Some(cpu_ns) => format!("{} sampled on {event}", time(cpu_ns)),
+        None => format!("{} {event} sampled", count(sampling.samples)),
+    };
+    let rate = sampling.rate_hz.map_or_else(String::new, |hz| format!(" at {} Hz", count(hz)));
+    let reach = if sampling.includes_kernel { "" } else { ", user space only" };
+    format!("{amount} by {}{rate}{reach}", sampling.sampler)
+}
+
+fn network(layers: &Layers) -> String {
+    let mut text = format!("{} layers", count(layers.count));
+    let Some(total_ns) = layers.device_ns else { return text + ", with no times" };
+    if let Some(iterations) = layers.iterations.filter(|&iterations| iterations > 0) {
+        text += &format!(", {} iterations of {}", count(iterations), time(total_ns / iterations));
+    }
+    if let Some(reformat_ns) = layers.reformat_ns {
+        text += &format!(", {} in reformats", percent(reformat_ns, total_ns));
+    }
+    text
+}
+
+fn counter(row: &CounterRow) -> Option<String> {
+    Some(format!("{}{} {}", if row.estimated { "about " } else { "" }, count(row.total?), row.name))
+}
+
+fn ratio(&Ratio { name, value, .. }: &Ratio) -> String {
+    if name.ends_with("rate") {
+        format!("{:.2}% {name}", 100.0 * value)
+    } else {
+        format!("{value:.2} {name}")
+    }
+}
+
+pub(crate) fn device_name(report: &Report, device: &DeviceRow) -> String {
+    match device.rank.filter(|_| report.ranks.is_some()) {
+        Some(rank) => format!("rank {rank}: {}", device.name),
+        None => device.name.clone(),
+    }
+}
+
+pub(crate) fn device_use(report: &Report, device: &DeviceRow) -> String {
+    let commands = format!(
+        "{} command{}",
+        count(device.commands),
+        if device.commands == 1 { "" } else { "s" }
+    );
+    let Some(busy_ns) = device.busy_ns else { return format!("{commands}, none of them timed") };
+    let share = percent(busy_ns, report.duration_ns.unwrap_or(0).max(busy_ns));
+    let clock =
+        device.clock_error_ns.map_or_else(String::new, |ns| format!(", clock ±{}", time(ns)));
+    format!("busy {} ({share}) with {commands}{clock}", time(busy_ns))
+}
+
+pub(crate) fn lost(lost: Lost) -> Option<String> {
+    let kinds = [(lost.samples, "samples"), (lost.commands, "commands"), (lost.spans, "spans")];
+    let kinds = kinds.into_iter().filter(|&(number, _)| number > 0);
+    let text = kinds.map(|(number, kind)| format!("{} {kind}", count(number))).join(", ");
+    (!text.is_empty()).then(|| format!("lost {text}"))
+}
+
+/// What a reader must not miss: losses, counters that failed, and the notable warnings.
+pub(crate) fn cautions(report: &Report) -> Vec<String> {
+    let notable = report.warnings.iter().filter(|warning| !warning.is_routine);
+    let mut cautions: Vec<_> =
+        lost(report.lost).into_iter().chain(notable.map(|w| w.text.clone())).collect();
+    let failed: u64 = report.commands.iter().map(|row| row.failed).sum();
+    let untimed: u64 = report.commands.iter().map(|row| row.untimed).sum();
+    for (number, what) in [(failed, "failed"), (untimed, "untimed")] {
+        cautions.extend(
+            (number > 0).then(|| format!("{what} commands, in no device time: {}", count(number))),
+        );
+    }
+    let uncounted =
+        report.counters.iter().filter_map(|row| Some((row.unavailable.as_ref()?, &row.name)));
+    for (cause, rows) in &uncounted.sorted().chunk_by(|&(cause, _)| cause) {
+        if !cautions.iter().any(|caution| caution.contains(cause)) {
+            cautions
+                .push(format!("{} not counted: {cause}", rows.map(|(_, name)| name).join(", ")));
+        }
+    }
+    cautions
+}

@@ -1,0 +1,28 @@
+//! A report as tables, which the text and the page both lay out.
+
+mod code;
+mod table;
+mod work;
+
+use crosscut_analysis::Report;
+
+pub(crate) use self::table::{Cell, Row, Table};
+
+/// The tables that have rows. `brief` leaves out what a one-screen summary has no room for.
+pub(crate) fn tables(report: &Report, brief: bool) -> Vec<Table> {
+    let mut tables = vec![work::commands(report, brief)];
+    if !brief {
+        tables.extend([work::stages(report), work::calls(report)]);
+    }
+    match &report.layers {
+        Some(layers) => tables.extend(work::layers(report, layers)),
+        None => tables.push(work::spans(report, brief)),
+    }
+    tables.extend([code::by_device_time(report, brief), code::by_self_samples(report)]);
+    if !brief {
+        tables.extend([code::by_total_samples(report), work::idle(report)]);
+        tables.extend([work::across_ranks(report), work::ranks(report)]);
+    }
+    tables.retain(|table| !table.rows.is_empty());
+    tables
+}

@@ -1,0 +1,91 @@
+//! Columns of numbers before a name.
+
+use crosscut_analysis::units;
+use serde::Serialize;
+
+#[derive(Serialize)]
+pub(crate) struct Table {
+    pub(crate) title: String,
+    pub(crate) headings: Vec<String>,
+    pub(crate) rows: Vec<Row>,
+}
+
+#[derive(Serialize)]
+pub(crate) struct Row {
+    pub(crate) name: String,
+    /// Where it is from, or what else sets it apart.
+    pub(crate) note: String,
+    pub(crate) cells: Vec<Cell>,
+}
+
+/// A number to sort by, and how it reads. What was not measured reads as a dash.
+#[derive(Serialize)]
+pub(crate) struct Cell(pub(crate) Option<f64>, pub(crate) String);
+
+impl Cell {
+    fn new(value: Option<u64>, format: impl Fn(u64) -> String) -> Self {
+        Self(value.map(|value| value as f64), value.map_or_else(|| "-".into(), format))
+    }
+
+    pub(crate) fn time(ns: impl Into<Option<u64>>) -> Self {
+        Self::new(ns.into(), units::time)
+    }
+
+    pub(crate) fn count(number: impl Into<Option<u64>>) -> Self {
+        Self::new(number.into(), units::count)
+    }
+
+    pub(crate) fn bytes(bytes: Option<u64>) -> Self {
+        Self::new(bytes, units::bytes)
+    }
+
+    pub(crate) fn share(part: Option<u64>, whole: Option<u64>) -> Self {
+        Self::new(whole.and(part), |part| units::percent(part, whole.unwrap_or(0)))
+    }
+}
+
+impl Table {
+    /// Begins a table with one row for each item, given by its name and note.
+    pub(crate) fn of<T>(
+        title: &str,
+        items: impl IntoIterator<Item = T>,
+        label: impl Fn(&T) -> (String, String),
+    ) -> Builder<T> {
+        let items: Vec<_> = items.into_iter().collect();
+        let row = |(name, note)| Row { name, note, cells: Vec::new() };
+        let rows = items.iter().map(label).map(row).collect();
+        Builder {
+            items,
+            table: Self { title: title.into(), headings: Vec::new(), rows },
+            closed: false,
+        }
+    }
+}
+
+pub(crate) struct Builder<T> {
+    items: Vec<T>,
+    table: Table,
+    closed: bool,
+}
+
+impl<T> Builder<T> {
+    /// Adds a column, unless it was measured for no row.
+    pub(crate) fn column(mut self, heading: &str, cell: impl Fn(&T) -> Cell) -> Self {
+        let cells: Vec<_> =
+            if self.closed { Vec::new() } else { self.items.iter().map(cell).collect() };
+        if cells.iter().any(|cell| cell.0.is_some()) {
+            self.table.headings.push(heading.into());
+            self.table.rows.iter_mut().zip(cells).for_each(|(row, cell)| row.cells.push(cell));
+        }
+        self
+    }
+
+    /// Ignores the columns that follow.
+    pub(crate) fn stop_if(self, closed: bool) -> Self {
+        Self { closed, ..self }
+    }
+
+    pub(crate) fn build(self) -> Table {
+        self.table
+    }
+}

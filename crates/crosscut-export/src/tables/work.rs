@@ -1,0 +1,159 @@
+//! The tables of commands, calls, spans, layers and ranks.
+
+use crosscut_analysis::{CommandRow, Distribution, LayerGroup, Layers, Report, Spread, units};
+use itertools::Itertools;
+
+use super::{Cell, Table, table::Builder};
+
+fn percentiles<T>(table: Builder<T>, brief: bool, of: impl Fn(&T) -> Distribution) -> Builder<T> {
+    (table.column("median", |row| Cell::time(of(row).median_ns)).stop_if(brief))
+        .column("min", |row| Cell::time(of(row).min_ns))
+        .column("p99", |row| Cell::time(of(row).p99_ns))
+        .column("max", |row| Cell::time(of(row).max_ns))
+}
+
+fn tallies<const N: usize>(counts: [(u64, &str); N]) -> String {
+    let counts = counts.into_iter().filter(|&(number, _)| number > 0);
+    counts.map(|(number, what)| format!("{} {what}", units::count(number))).join(", ")
+}
+
+fn plain(name: &str) -> (String, String) {
+    (name.into(), String::new())
+}
+
+pub(super) fn commands(report: &Report, brief: bool) -> Table {
+    let all_ns = report.commands.iter().filter_map(|row| row.device_ns).reduce(u64::saturating_add);
+    let label = |row: &&CommandRow| {
+        (row.name.clone(), tallies([(row.failed, "failed"), (row.untimed, "untimed")]))
+    };
+    let table = Table::of("Commands", &report.commands, label)
+        .column("device", |row| Cell::time(row.device_ns))
+        .column("share", |row| Cell::share(row.device_ns, all_ns))
+        .column("count", |row| Cell::count(row.count));
+    percentiles(table, brief, |row| row.distribution).build()
+}
+
+pub(super) fn stages(report: &Report) -> Table {
+    let mean = |row: &CommandRow, ns: Option<u64>| {
+        Cell::time(ns.and_then(|ns| ns.checked_div(row.count - row.failed - row.untimed)))
+    };
+    let speed = |row: &&CommandRow| match row.bytes.zip(row.device_ns) {
+        Some((bytes, ns)) => {
+            Cell(Some(bytes as f64 / ns.max(1) as f64), units::bandwidth(bytes, ns))
+        }
+        None => Cell::count(None),
+    };
+    Table::of("Stages of the mean command", &report.commands, |row| plain(&row.name))
+        .column("enqueue", |row| Cell::time(row.enqueue_ns.checked_div(row.count)))
+        .column("queued", |row| mean(row, row.queued_ns))
+        .column("submitted", |row| mean(row, row.submitted_ns))
+        .column("running", |row| mean(row, row.device_ns))
+        .column("bytes", |row| {
+            Cell::bytes(
+                row.bytes.and_then(|all| all.checked_div(row.count - row.failed - row.untimed)),
+            )
+        })
+        .column("speed", speed)
+        .build()
+}
+
+pub(super) fn calls(report: &Report) -> Table {
+    let table = Table::of("Waits and builds", &report.calls, |row| plain(&row.name))
+        .column("host", |row| Cell::time(row.total_ns))
+        .column("count", |row| Cell::count(row.count));
+    percentiles(table, false, |row| row.distribution).build()
+}
+
+pub(super) fn spans(report: &Report, brief: bool) -> Table {
+    let mut table = Table::of("Spans", &report.spans, |row| {
+        let notes =
+            [row.domain.clone().unwrap_or_default(), tallies([(row.unfinished, "unfinished")])];
+        (row.name.clone(), notes.iter().filter(|note| !note.is_empty()).join(", "))
+    })
+    .column("host", |row| Cell::time(row.total_ns))
+    .column("self", |row| Cell::time(row.self_ns))
+    .column("count", |row| Cell::count(row.count))
+    .column("device", |row| Cell::time(row.device_ns))
+    .column("share", |row| Cell::share(row.device_ns, report.device_ns));
+    for name in report.spans.iter().flat_map(|row| row.counters.keys()).unique() {
+        table = table.column(name, |row| Cell::count(row.counters.get(name).copied().flatten()));
+    }
+    percentiles(table.stop_if(brief), brief, |row| row.distribution).build()
+}
+
+pub(super) fn layers(report: &Report, layers: &Layers) -> [Table; 3] {
+    let mean = |ns: Option<u64>| {
+        Cell::time(ns.zip(layers.iterations).and_then(|(ns, n)| ns.checked_div(n)))
+    };
+    let each = Table::of("Layers", &report.spans, |row| plain(&row.name))
+        .column("average", |row| mean(row.device_ns))
+        .column("share", |row| Cell::share(row.device_ns, layers.device_ns))
+        .column("median", |row| Cell::time(row.distribution.median_ns))
+        .column("total", |row| Cell::time(row.device_ns));
+    let grouped = |title, groups: &[LayerGroup]| {
+        Table::of(title, groups, |group| plain(group.name.as_deref().unwrap_or("(not known)")))
+            .column("average", |group| mean(group.device_ns))
+            .column("share", |group| Cell::share(group.device_ns, layers.device_ns))
+            .column("layers", |group| Cell::count(group.count))
+            .build()
+    };
+    [
+        each.build(),
+        grouped("Layer types", &layers.by_type),
+        grouped("Precisions", &layers.by_precision),
+    ]
+}
+
+pub(super) fn idle(report: &Report) -> Table {
+    let rows = report.devices.iter().filter(|device| device.commands > 0).flat_map(|device| {
+        let several = report.devices.len() > 1;
+        let whose = if several {
+            format!(", {}", crate::overview::device_name(report, device))
+        } else {
+            String::new()
+        };
+        let shares = device.idle.iter().flat_map(|idle| {
+            let functions = idle.functions.iter().map(|share| (share, "function"));
+            functions.chain(idle.spans.iter().map(|share| (share, "span")))
+        });
+        shares.map(move |(share, kind)| (share, format!("{kind}{whose}")))
+    });
+    let rows = rows.sorted_by_key(|(share, _)| std::cmp::Reverse(share.time_ns));
+    Table::of("Host work while the device idled", rows, |(share, note)| {
+        (share.name.clone(), note.clone())
+    })
+    .column("idle", |(share, _)| Cell::time(share.time_ns))
+    .column("share", |(share, _)| Cell::share(Some(share.time_ns), report.duration_ns))
+    .build()
+}
+
+pub(super) fn across_ranks(report: &Report) -> Table {
+    type Format = fn(u64) -> Cell;
+    let (time, count): (Format, Format) = (Cell::time, Cell::count);
+    let commands = report.commands.iter().map(|row| (&row.name, "command", row.across_ranks, time));
+    let spans = report.spans.iter().map(|row| (&row.name, "span", row.across_ranks, time));
+    let counters =
+        report.counters.iter().map(|row| (&row.name, "counter", row.across_ranks, count));
+    let rows = commands.chain(spans).chain(counters);
+    let rows = rows.filter_map(|(name, kind, spread, cell)| Some((name, kind, spread?, cell)));
+    let unevenness = |spread: &Spread| spread.max - spread.mean;
+    let rows = rows.sorted_by_key(|(_, kind, spread, _)| {
+        (*kind != "counter", std::cmp::Reverse(unevenness(spread)))
+    });
+    Table::of("Across ranks", rows, |&(name, kind, ..)| (name.clone(), kind.into()))
+        .column("min", |(.., spread, cell)| cell(spread.min))
+        .column("mean", |(.., spread, cell)| cell(spread.mean))
+        .column("max", |(.., spread, cell)| cell(spread.max))
+        .column("on rank", |(.., spread, _)| Cell::count(u64::from(spread.max_rank)))
+        .build()
+}
+
+pub(super) fn ranks(report: &Report) -> Table {
+    let each = report.ranks.iter().flat_map(|ranks| &ranks.each);
+    Table::of("Ranks", each, |row| (format!("rank {}", row.rank), row.host.clone()))
+        .column("lifetime", |row| Cell::time(row.duration_ns))
+        .column("device", |row| Cell::time(row.busy_ns))
+        .column("CPU", |row| Cell::time(row.cpu_ns))
+        .column("in MPI", |row| Cell::time(row.mpi_ns))
+        .build()
+}

@@ -1,0 +1,118 @@
+//! Lays text out in a hundred columns.
+
+use std::borrow::Cow;
+
+use crosscut_analysis::{names, units::count};
+use itertools::Itertools;
+
+use crate::tables::{Row, Table};
+
+const WIDTH: usize = 100;
+const MARGIN: &str = "           ";
+
+/// `text` with escapes such as `\u{1b}` for the characters that would steer a terminal.
+pub fn printable(text: &str) -> Cow<'_, str> {
+    let steers =
+        |c: char| c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    if !text.contains(steers) {
+        return text.into();
+    }
+    let shown = |c: char| if steers(c) { c.escape_default().to_string() } else { c.into() };
+    text.chars().map(shown).collect()
+}
+
+/// At most `width` characters, without the middle: both ends of a long name tell it from others.
+pub(super) fn cut(text: &str, width: usize) -> String {
+    let length = text.chars().count();
+    if length <= width {
+        return text.into();
+    }
+    let head = width / 2;
+    text.chars()
+        .take(head)
+        .chain(['…'])
+        .chain(text.chars().skip(length + head + 1 - width))
+        .collect()
+}
+
+#[derive(Default)]
+pub(super) struct Page {
+    text: String,
+    heading: &'static str,
+}
+
+impl Page {
+    pub(super) fn line(&mut self, line: &str) {
+        self.text.extend([printable(line).trim_end(), "\n"]);
+    }
+
+    pub(super) fn blank(&mut self) {
+        self.line("");
+    }
+
+    /// A line under a heading in the margin, which is left out if it is that of the line before.
+    pub(super) fn fact(&mut self, heading: &'static str, text: &str) {
+        let repeated = std::mem::replace(&mut self.heading, heading) == heading;
+        self.line(&format!("{:>9}  {text}", if repeated { "" } else { heading }));
+    }
+
+    pub(super) fn paragraph(&mut self, text: &str) {
+        let options = textwrap::Options::new(WIDTH)
+            .initial_indent(MARGIN)
+            .subsequent_indent(MARGIN)
+            .word_splitter(textwrap::WordSplitter::NoHyphenation)
+            .break_words(false);
+        textwrap::wrap(&printable(text), options).iter().for_each(|line| self.line(line));
+    }
+
+    /// The first `limit` rows. `roomy` lets names run past the page's width.
+    pub(super) fn table(&mut self, table: &Table, limit: usize, roomy: bool) {
+        let rows = &table.rows[..table.rows.len().min(limit)];
+        let width = |(column, heading): (usize, &String)| {
+            let texts = rows.iter().map(|row| &row.cells[column].1).chain([heading]);
+            texts.map(|text| text.chars().count()).max().unwrap_or(0).max(if column == 0 {
+                9
+            } else {
+                7
+            })
+        };
+        let widths: Vec<_> = table.headings.iter().enumerate().map(width).collect();
+        let align = |texts: &mut dyn Iterator<Item = &String>| {
+            texts.zip(&widths).map(|(text, width)| format!("{text:>width$}  ")).join("")
+        };
+        let room = WIDTH.saturating_sub(widths.iter().map(|width| width + 2).sum());
+        let room = room.max(if roomy { 100 } else { 40 });
+        let part = match table.rows.len() {
+            all if all > limit => format!(" (top {limit} of {})", count(all as u64)),
+            _ => String::new(),
+        };
+        self.blank();
+        self.line(&format!("{}{}{part}", align(&mut table.headings.iter()), table.title));
+        for row in rows {
+            self.line(&(align(&mut row.cells.iter().map(|cell| &cell.1)) + &label(row, room)));
+        }
+    }
+
+    /// Lines after a gap, if there are any. They are not wrapped, since they hold commands to copy.
+    pub(super) fn closing(&mut self, lines: impl IntoIterator<Item = String>) {
+        for (index, line) in lines.into_iter().enumerate() {
+            if index == 0 {
+                self.blank();
+            }
+            self.line(&line);
+        }
+    }
+
+    pub(super) fn finish(self) -> String {
+        self.text
+    }
+}
+
+fn label(row: &Row, room: usize) -> String {
+    let note =
+        if row.note.is_empty() { String::new() } else { format!("  ({})", cut(&row.note, 30)) };
+    let room = room.saturating_sub(note.chars().count()).max(24);
+    let name = printable(&row.name);
+    let name = if name.chars().count() > room { names::short(&name) } else { Cow::from(&*name) };
+    cut(&name, room) + &note
+}
