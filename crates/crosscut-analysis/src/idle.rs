@@ -43,7 +43,7 @@ impl Cause {
     /// A few words that complete "the host was …".
     pub fn describe(self) -> &'static str {
         match self {
-            Self::NoProcess => "not running its process",
+            Self::NoProcess => "without a process that uses it",
             Self::Build => "building kernels",
             Self::Wait => "waiting on a launch",
             Self::Enqueue => "enqueuing",

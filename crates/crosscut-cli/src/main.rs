@@ -1,13 +1,17 @@
 //! The `crosscut` command. Each subcommand is a module whose `Args` has a `run` method.
 
+mod diff;
+mod export;
+mod files;
 mod import;
 mod merge;
+mod progress;
+mod report;
+mod time;
+mod view;
 mod wrote;
 
-use std::{
-    io::{self, Write},
-    process::ExitCode,
-};
+use std::{io, process::ExitCode};
 
 use clap::Parser;
 
@@ -15,12 +19,20 @@ use clap::Parser;
 #[derive(Parser)]
 #[command(name = "crosscut", version)]
 enum Cli {
+    Report(report::Args),
+    View(view::Args),
+    Export(export::Args),
+    Diff(diff::Args),
     Import(import::Args),
     Merge(merge::Args),
 }
 
 fn main() -> ExitCode {
     let outcome = match Cli::parse() {
+        Cli::Report(args) => args.run(),
+        Cli::View(args) => args.run(),
+        Cli::Export(args) => args.run(),
+        Cli::Diff(args) => args.run(),
         Cli::Import(args) => args.run(),
         Cli::Merge(args) => args.run(),
     };
@@ -28,7 +40,7 @@ fn main() -> ExitCode {
         if is_closed_pipe(&error) {
             return ExitCode::SUCCESS;
         }
-        let _ = writeln!(io::stderr(), "crosscut: {error:#}");
+        files::remark(&format!("{error:#}"));
         ExitCode::from(2)
     })
 }

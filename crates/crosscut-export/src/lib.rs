@@ -3,6 +3,7 @@
 pub mod chrome;
 pub mod firefox;
 pub mod folded;
+pub mod html;
 mod overview;
 pub mod pprof;
 mod profile;

@@ -1,7 +1,7 @@
 //! The sentences that open a report, in text and on the page.
 
 use crosscut_analysis::{
-    CounterRow, DeviceRow, Layers, Ratio, Report, Spread,
+    Cause, CounterRow, DeviceRow, Idle, IdlePart, Layers, Ratio, Report, Spread, names,
     units::{count, percent, time},
 };
 use crosscut_trace::{Lost, Origin};
@@ -118,6 +118,18 @@ pub(crate) fn device_use(report: &Report, device: &DeviceRow) -> String {
     let clock =
         device.clock_error_ns.map_or_else(String::new, |ns| format!(", clock ±{}", time(ns)));
     format!("busy {} ({share}) with {commands}{clock}", time(busy_ns))
+}
+
+/// Completes "the host was …", naming a function that has a fifth of the time in host code.
+pub(crate) fn idle_cause(idle: &Idle, part: &IdlePart) -> String {
+    let leader = idle
+        .functions
+        .first()
+        .filter(|share| part.cause == Cause::HostCode && share.time_ns >= part.time_ns / 5);
+    match leader {
+        Some(share) => format!("{}, led by {}", part.cause.describe(), names::short(&share.name)),
+        None => part.cause.describe().into(),
+    }
 }
 
 pub(crate) fn lost(lost: Lost) -> Option<String> {

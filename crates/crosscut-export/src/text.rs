@@ -21,7 +21,6 @@ pub fn report(report: &Report) -> String {
 }
 
 fn render(report: &Report, brief: bool) -> String {
-    let (rows, devices) = if brief { (5, 2) } else { (25, 16) };
     let mut page = Page::default();
     page.fact("Program", &page::cut(&printable(&overview::title(report)), 88));
     for (heading, fact) in overview::facts(report) {
@@ -29,7 +28,7 @@ fn render(report: &Report, brief: bool) -> String {
     }
     // The lines on ranks already sum their devices up.
     if !(brief && report.ranks.is_some()) {
-        write_devices(&mut page, report, devices);
+        write_devices(&mut page, report, brief);
     }
     if !report.findings.is_empty() {
         page.blank();
@@ -40,7 +39,7 @@ fn render(report: &Report, brief: bool) -> String {
         page.paragraph(&format!("Cure: {}", finding.cure));
     }
     for table in tables(report, brief) {
-        page.table(&table, rows, !brief);
+        page.table(&table, if brief { 5 } else { 25 }, !brief);
     }
     let cautions = overview::cautions(report);
     let notes = report.warnings.iter().filter(|warning| warning.is_routine && !brief);
@@ -56,7 +55,8 @@ fn last_clause(text: &str) -> &str {
     text.split_once(": ").map_or(text, |(_, cause)| cause)
 }
 
-fn write_devices(page: &mut Page, report: &Report, limit: usize) {
+fn write_devices(page: &mut Page, report: &Report, brief: bool) {
+    let limit = if brief { 2 } else { 16 };
     let busiest = report.devices.iter().sorted_by_key(|device| std::cmp::Reverse(device.busy_ns));
     for device in busiest.take(limit) {
         page.fact("Device", &overview::device_name(report, device));
@@ -64,14 +64,15 @@ fn write_devices(page: &mut Page, report: &Report, limit: usize) {
         if let Some(idle) =
             device.idle.as_ref().filter(|idle| idle.total_ns > 0 && device.commands > 0)
         {
-            let parts = idle.parts.iter().filter(|part| part.time_ns >= idle.total_ns / 100);
-            let parts =
-                parts.map(|part| format!("{} {}", time(part.time_ns), part.cause.describe()));
-            page.paragraph(&format!(
-                "idle {}, the host being: {}",
-                time(idle.total_ns),
-                parts.format("; ")
-            ));
+            page.fact("", &format!("idle {}, while the host was", time(idle.total_ns)));
+            let shown =
+                idle.parts.iter().filter(|part| !brief || part.time_ns >= idle.total_ns / 20);
+            for part in shown {
+                page.fact(
+                    "",
+                    &format!("{:>9}  {}", time(part.time_ns), overview::idle_cause(idle, part)),
+                );
+            }
         }
     }
     if let Some(more) = report.devices.len().checked_sub(limit).filter(|&more| more > 0) {

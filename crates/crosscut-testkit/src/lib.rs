@@ -1,5 +1,8 @@
 //! What Crosscut's tests share.
 
+#[cfg(feature = "script")]
+pub mod script;
+
 use std::path::{Path, PathBuf};
 
 use proptest::test_runner::{Config, RngSeed};

@@ -46,6 +46,9 @@ pub(super) fn meta(
         "arguments": run.command.join(" "),
         "importedFrom": "Crosscut",
         "processType": 0,
+        // Without these, the viewer leaves out what lies before the first sample or after the last.
+        "profilingStartTime": 0,
+        "profilingEndTime": threads.iter().map(Thread::end).fold(milliseconds(run.duration_ns), f64::max) + 1e-3,
         "startTime": milliseconds(run.start_unix_ns.unwrap_or(0)),
         "interval": period_ns.filter(|&ns| ns > 0).map_or(1.0, milliseconds),
         "sampleUnits": {"time": "ms", "eventDelay": "ms", "threadCPUDelta": "µs"},

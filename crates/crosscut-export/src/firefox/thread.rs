@@ -39,6 +39,13 @@ pub(super) struct Thread<'a> {
     tables: Tables<'a>,
 }
 
+impl Thread<'_> {
+    /// The time of its last sample, in milliseconds.
+    pub(super) fn end(&self) -> f64 {
+        self.samples.time.last().copied().unwrap_or(0.0)
+    }
+}
+
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct Samples {

@@ -62,7 +62,11 @@ impl Page {
             .subsequent_indent(MARGIN)
             .word_splitter(textwrap::WordSplitter::NoHyphenation)
             .break_words(false);
-        textwrap::wrap(&printable(text), options).iter().for_each(|line| self.line(line));
+        // No printable text holds a NUL, so that can tie a number to its unit.
+        let tie = |text: String, unit: &str| text.replace(unit, &unit.replace(' ', "\0"));
+        let tied =
+            [" ns", " µs", " ms", " s ", " GB"].into_iter().fold(printable(text).into(), tie);
+        textwrap::wrap(&tied, options).iter().for_each(|line| self.line(&line.replace('\0', " ")));
     }
 
     /// The first `limit` rows. `roomy` lets names run past the page's width.

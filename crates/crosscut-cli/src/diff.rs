@@ -1,0 +1,52 @@
+//! `crosscut diff`: what changed between two traces.
+
+use std::{
+    path::{Path, PathBuf},
+    process::ExitCode,
+};
+
+use anyhow::{Context, Result};
+use crosscut_analysis::{Diff, Report};
+use crosscut_export::text;
+
+use crate::{files, progress};
+
+/// Compare two traces, and fail on a regression
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// The earlier trace
+    before: PathBuf,
+    /// The later trace
+    after: PathBuf,
+    /// Exit 1 if total device time, or a command or span that matters, grew by more than this
+    #[arg(long, value_name = "PERCENT", value_parser = percentage)]
+    fail_above: Option<f64>,
+    /// Print everything as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+impl Args {
+    pub(crate) fn run(self) -> Result<ExitCode> {
+        let (before, after) = (&self.before, &self.after);
+        let diff = Diff::between(&report(before)?, &report(after)?, self.fail_above).with_context(
+            || format!("cannot compare {} with {}", before.display(), after.display()),
+        )?;
+        if self.json {
+            files::print_json(&diff)?;
+        } else {
+            files::print(&text::diff(&diff))?;
+        }
+        Ok(ExitCode::from(u8::from(diff.failed)))
+    }
+}
+
+fn report(path: &Path) -> Result<Report> {
+    let trace = files::open(path)?;
+    Ok(progress::during("analysing", || Report::of(&trace)))
+}
+
+fn percentage(text: &str) -> Result<f64, &'static str> {
+    let number = text.trim_end_matches('%').parse().ok();
+    number.filter(|n| (0.0..f64::INFINITY).contains(n)).ok_or("expected a percentage such as 25")
+}

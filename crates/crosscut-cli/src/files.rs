@@ -1,0 +1,82 @@
+//! Reads the traces that subcommands are given, and writes what they make of them.
+
+use std::{
+    fs::{self, File},
+    io::{self, BufReader, BufWriter, Write},
+    path::{Path, PathBuf},
+};
+
+use anyhow::{Context, Result, ensure};
+use crosscut_trace::{ProfilingVerbosity, Trace};
+
+use crate::progress::Progress;
+
+/// The arguments that name a trace.
+#[derive(clap::Args)]
+pub(crate) struct Input {
+    /// The trace
+    #[arg(default_value = "run.crosscut")]
+    pub(crate) file: PathBuf,
+    /// Leave out what this level does not allow: none, layer_names_only or detailed
+    #[arg(long, value_name = "LEVEL")]
+    verbosity: Option<ProfilingVerbosity>,
+}
+
+impl Input {
+    pub(crate) fn open(&self) -> Result<Trace> {
+        let mut trace = open(&self.file)?;
+        if let Some(level) = self.verbosity {
+            trace.lower_verbosity(level)?;
+        }
+        Ok(trace)
+    }
+
+    /// Fills `output`, or standard output if that is `-`.
+    pub(crate) fn write_to<T>(
+        &self,
+        output: &Path,
+        fill: impl FnOnce(&mut dyn Write) -> io::Result<T>,
+    ) -> Result<T> {
+        let flushed = |out: &mut dyn Write| {
+            let mut out = BufWriter::with_capacity(1 << 16, out);
+            fill(&mut out).and_then(|result| out.flush().map(|()| result))
+        };
+        if output == Path::new("-") {
+            return flushed(&mut io::stdout().lock()).context("cannot write to standard output");
+        }
+        let is_input = fs::canonicalize(output)
+            .is_ok_and(|output| fs::canonicalize(&self.file).is_ok_and(|input| input == output));
+        ensure!(!is_input, "{} is the trace itself; name another output", output.display());
+        let progress = Progress::new(format!("writing {}", output.display()));
+        File::create(output)
+            .and_then(|file| flushed(&mut progress.bar().wrap_write(file)))
+            .with_context(|| format!("cannot write {}", output.display()))
+    }
+}
+
+pub(crate) fn open(path: &Path) -> Result<Trace> {
+    let progress = Progress::new(format!("reading {}", path.display()));
+    let read = || {
+        Ok::<_, anyhow::Error>(Trace::read(BufReader::new(
+            progress.bar().wrap_read(File::open(path)?),
+        ))?)
+    };
+    read().with_context(|| format!("cannot read {}", path.display()))
+}
+
+/// Prints on standard output. A reader that has left does not change the exit status.
+pub(crate) fn print(text: &str) -> Result<()> {
+    match io::stdout().lock().write_all(text.as_bytes()) {
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        outcome => outcome.context("cannot write to standard output"),
+    }
+}
+
+pub(crate) fn print_json(value: &impl serde::Serialize) -> Result<()> {
+    print(&(serde_json::to_string_pretty(value)? + "\n"))
+}
+
+/// Says something on standard error, which may be closed.
+pub(crate) fn remark(text: &str) {
+    let _ = writeln!(io::stderr(), "crosscut: {}", crosscut_export::text::printable(text));
+}

@@ -1,0 +1,63 @@
+//! `crosscut report`: totals and findings.
+
+use std::{path::PathBuf, process::ExitCode, time::Duration};
+
+use anyhow::Result;
+use crosscut_analysis::{Filter, Report};
+use crosscut_export::{html, text};
+
+use crate::{
+    files::{self, Input},
+    progress, time,
+};
+
+/// Show where the time went, and what to mend
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    #[command(flatten)]
+    input: Input,
+    /// Print everything as JSON
+    #[arg(long)]
+    json: bool,
+    /// Write one page that works offline, with flame graphs and a timeline
+    #[arg(long, value_name = "OUT", conflicts_with = "json")]
+    html: Option<PathBuf>,
+    /// Leave out what came before this time, such as 1.5s
+    #[arg(long, value_name = "TIME", value_parser = time::parse)]
+    from: Option<Duration>,
+    /// Leave out what came after this time
+    #[arg(long, value_name = "TIME", value_parser = time::parse)]
+    to: Option<Duration>,
+    /// Keep only what happened or was enqueued inside this span
+    #[arg(long, value_name = "NAME")]
+    span: Option<String>,
+    /// Keep only this process
+    #[arg(long)]
+    pid: Option<u32>,
+}
+
+impl Args {
+    pub(crate) fn run(self) -> Result<ExitCode> {
+        let mut trace = self.input.open()?;
+        let window = progress::during("narrowing", || self.filter().apply(&mut trace))?;
+        let report = progress::during("analysing", || Report::within(&trace, &window));
+        if let Some(page) = &self.html {
+            self.input.write_to(page, |out| html::write(&trace, &report, out))?;
+        } else if self.json {
+            files::print_json(&report)?;
+        } else {
+            files::print(&text::report(&report))?;
+        }
+        Ok(ExitCode::SUCCESS)
+    }
+
+    fn filter(&self) -> Filter {
+        let nanoseconds = |time: Duration| time.as_nanos().try_into().unwrap_or(u64::MAX);
+        let mut filter = Filter::default();
+        filter.from_ns = self.from.map(nanoseconds);
+        filter.to_ns = self.to.map(nanoseconds);
+        filter.span = self.span.clone();
+        filter.pid = self.pid;
+        filter
+    }
+}

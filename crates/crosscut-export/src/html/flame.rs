@@ -1,0 +1,99 @@
+//! The call tree behind a flame graph.
+
+use crosscut_trace::{StackId, StackTable, Trace};
+use indexmap::IndexSet;
+use itertools::Itertools;
+use serde::Serialize;
+
+use crate::{Profile, Weight, stacks::Category};
+
+/// Past this many, the narrowest frames are left inside their callers.
+const NODE_LIMIT: usize = 100_000;
+
+/// A name, its module, and its [`Category`].
+type Label<'a> = (&'a str, Option<&'a str>, u8);
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Flame<'a> {
+    title: &'static str,
+    hint: String,
+    /// The time of one unit of weight; `None` if the weight is a count.
+    unit_ns: Option<u64>,
+    labels: Vec<Label<'a>>,
+    /// Depth, label and weight, with each node before its children. The first is the whole.
+    nodes: Vec<(usize, usize, u64)>,
+}
+
+impl<'a> Flame<'a> {
+    pub(super) fn new(trace: &'a Trace, weight: Weight) -> Option<Self> {
+        let profile = Profile::new(trace, weight).ok()?;
+        let (tree, weights) = call_tree(&profile);
+        let floor = weights.iter().copied().sorted().rev().nth(NODE_LIMIT).unwrap_or(0);
+        let mut children = vec![Vec::new(); tree.len()];
+        for (node, parent, _) in tree.iter().filter(|(node, ..)| weights[node.index()] > floor) {
+            parent.inspect(|parent| children[parent.index()].push(node));
+        }
+
+        let (mut labels, mut nodes) = (IndexSet::new(), Vec::new());
+        let mut pending = vec![(0, tree.iter().next()?.0)];
+        while let Some((depth, node)) = pending.pop() {
+            nodes.push((depth, labels.insert_full(*tree.frame(node)).0, weights[node.index()]));
+            let lightest_first =
+                children[node.index()].iter().sorted_by_key(|child| weights[child.index()]);
+            pending.extend(lightest_first.map(|&child| (depth + 1, child)));
+        }
+        let sampling = trace.run.sampling.as_ref();
+        let (title, mut hint, unit_ns) = match weight {
+            Weight::Device if !trace.layers.is_empty() => {
+                ("Device flame graph", "device time by layer".into(), Some(1))
+            }
+            Weight::Device => (
+                "Device flame graph",
+                "device time, under the code that enqueued it".into(),
+                Some(1),
+            ),
+            Weight::Cpu => {
+                let event = sampling.map_or("samples", |sampling| &sampling.event);
+                (
+                    "CPU flame graph",
+                    format!("{event}, over all threads"),
+                    sampling.and_then(|s| s.period_ns),
+                )
+            }
+        };
+        if floor > 0 {
+            hint += "; the narrowest frames are left inside their callers";
+        }
+        (weights[0] > 0).then(|| Self {
+            title,
+            hint,
+            unit_ns,
+            labels: labels.into_iter().collect(),
+            nodes,
+        })
+    }
+}
+
+/// The stacks without their lines, beneath one root, and the total weight of each.
+fn call_tree<'a>(profile: &Profile<'a>) -> (StackTable<Label<'a>>, Vec<u64>) {
+    let mut tree = StackTable::new();
+    let root = tree.push(None, ("all", None, Category::Other as u8));
+    let mut merged: Vec<StackId> = Vec::with_capacity(profile.stacks.table.len());
+    for (_, parent, &frame) in profile.stacks.table.iter() {
+        let text = profile.stacks.text(frame);
+        let parent = parent.map_or(root, |parent| merged[parent.index()]);
+        merged.push(tree.push(Some(parent), (text.name, text.module, text.category as u8)));
+    }
+    let mut weights = vec![0u64; tree.len()];
+    for (stack, amount) in &profile.amounts {
+        let own = &mut weights[merged[stack.index()].index()];
+        *own = own.saturating_add(amount.weight);
+    }
+    for (node, parent, _) in tree.iter().collect_vec().into_iter().rev() {
+        if let Some(parent) = parent {
+            weights[parent.index()] = weights[parent.index()].saturating_add(weights[node.index()]);
+        }
+    }
+    (tree, weights)
+}

@@ -1,0 +1,103 @@
+// The overview of threads and queues. Dragging zooms in.
+
+const LANE_HEIGHT = 14;
+
+/**
+ * A bar is as strong as the share of it that its events fill.
+ * @param {HTMLCanvasElement} canvas @param {Bar[][]} lanes @param {string[]} colours
+ * @param {number} from @param {number} to @returns {void}
+ */
+function paintLanes(canvas, lanes, colours, from, to) {
+  canvas.width = canvas.clientWidth * devicePixelRatio;
+  canvas.height = lanes.length * LANE_HEIGHT * devicePixelRatio;
+  const context = /** @type {CanvasRenderingContext2D} */ (canvas.getContext('2d'));
+  const [scale, height] = [canvas.width / (to - from), LANE_HEIGHT * devicePixelRatio];
+  lanes.forEach((bars, lane) => {
+    for (const [start, end, label, , filled] of bars) {
+      if (end < from || start > to) continue;
+      const left = Math.max(0, (start - from) * scale);
+      const width = Math.min(canvas.width, (end - from) * scale) - left;
+      const drawn = width > 6 ? width - 0.5 : Math.max(width, 1);
+      const share = Math.min(1, filled / Math.max(1, end - start)) * Math.min(1, 2 * width);
+      context.globalAlpha = Math.max(0.25, share);
+      context.fillStyle = colours[label];
+      context.fillRect(left, lane * height, drawn, height - devicePixelRatio);
+    }
+  });
+}
+
+/** Round times to label between two others. @param {number} from @param {number} to @returns {number[]} */
+function ticks(from, to) {
+  const power = 10 ** Math.floor(Math.log10((to - from) / 8));
+  const step = power * ([1, 2, 5].find((factor) => (to - from) / (factor * power) <= 8) ?? 10);
+  const times = Array.from({ length: 9 }, (_, index) => (Math.ceil(from / step) + index) * step);
+  return times.filter((time) => time < to - step / 2);
+}
+
+/** @param {TimelineData} data @returns {void} */
+function addTimeline(data) {
+  let [from, to] = [data.fromNs, data.toNs];
+  /** Where a drag began. @type {number | undefined} */
+  let anchor;
+  const selection = make('div', { className: 'selection', hidden: true });
+  const axis = make('div', { className: 'axis' }, selection);
+  const grid = make('div', { className: 'tracks' }, make('span'), axis);
+  const reset = make('button', { onclick: () => draw(data.fromNs, data.toNs) }, 'Zoom out');
+  /** @type {(time: number) => string} */
+  const position = (time) => `${(100 * (time - from)) / (to - from)}%`;
+  /** @type {(event: MouseEvent) => number} */
+  const timeAt = (event) => {
+    const { left, width } = axis.getBoundingClientRect();
+    return from + (to - from) * Math.min(1, Math.max(0, (event.clientX - left) / width));
+  };
+
+  /** @param {MouseEvent} event @param {Bar[][]} lanes @returns {void} */
+  function hover(event, lanes) {
+    const [time, slack] = [timeAt(event), (to - from) / axis.clientWidth];
+    const bars = lanes[Math.floor(event.offsetY / LANE_HEIGHT)] ?? [];
+    const bar = bars.find(([start, end]) => start - slack <= time && time <= end + slack);
+    if (!bar) return hideTip();
+    const [start, , label, count, filled] = bar;
+    const times = count > 1 ? `${count.toLocaleString('en')} times, together ` : '';
+    showTip(event, data.labels[label][0], `${times}${formatTime(filled)}, from ${formatTime(start, 6)}`);
+  }
+
+  const canvases = data.tracks.map(([name, lanes]) => {
+    const canvas = make('canvas', { onmousemove: (event) => hover(event, lanes), onmouseleave: hideTip });
+    canvas.style.height = `${lanes.length * LANE_HEIGHT}px`;
+    grid.append(make('span', { title: name }, name), canvas);
+    return canvas;
+  });
+
+  /** @param {number} start @param {number} end @returns {void} */
+  function draw(start, end) {
+    [from, to] = [start, Math.max(end, start + 100)];
+    reset.hidden = from === data.fromNs && end === data.toNs;
+    const style = getComputedStyle(grid);
+    const palette = CATEGORIES.map((category) => style.getPropertyValue(`--${category}`));
+    const colours = data.labels.map(([, category]) => palette[category]);
+    canvases.forEach((canvas, track) => paintLanes(canvas, data.tracks[track][1], colours, from, to));
+    axis.replaceChildren(selection);
+    for (const time of ticks(from, to)) {
+      axis.appendChild(make('small', {}, formatTime(time, 10))).style.left = position(time);
+    }
+  }
+
+  grid.onmousedown = (event) => void (anchor = timeAt(event));
+  grid.onmousemove = (event) => {
+    if (anchor === undefined) return;
+    const [start, end] = [anchor, timeAt(event)].sort((a, b) => a - b);
+    selection.hidden = false;
+    selection.style.cssText = `left:${position(start)};width:${position(from + end - start)};height:${grid.clientHeight}px`;
+  };
+  addEventListener('mouseup', (event) => {
+    const [start, end] = [anchor ?? timeAt(event), timeAt(event)].sort((a, b) => a - b);
+    [anchor, selection.hidden] = [undefined, true];
+    if (end - start > (to - from) / 300) draw(start, end);
+  });
+  addEventListener('resize', () => draw(from, to));
+  matchMedia('(prefers-color-scheme: dark)').addEventListener('change', () => draw(from, to));
+
+  addSection('timeline', 'Timeline', `drag to zoom${data.hint && '; '}${data.hint}`, reset).append(grid);
+  draw(from, to);
+}
