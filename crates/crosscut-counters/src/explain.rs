@@ -24,7 +24,7 @@ pub(crate) struct System {
 impl System {
     pub(crate) fn read() -> Self {
         let paranoid = fs::read_to_string("/proc/sys/kernel/perf_event_paranoid");
-        let status = fs::read_to_string("/proc/self/status").unwrap_or_default();
+        let status = fs::read_to_string("/proc/thread-self/status").unwrap_or_default();
         let field = |name| {
             let value = status.lines().find_map(|line| line.strip_prefix(name));
             value.and_then(|value| u64::from_str_radix(value.trim(), 16).ok()).unwrap_or(0)

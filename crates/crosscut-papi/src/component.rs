@@ -35,7 +35,7 @@ impl Component {
         self.papi.0.enter()?.set(option, self.target())
     }
 
-    /// The value of cmp_info.
+    /// The value of cmp_info. A GPU's component may turn out to be disabled only when first used.
     pub fn info(self) -> Result<ComponentInfo, Error> {
         match self.get(OptionKind::CmpInfo)? {
             // PAPI does not fill in the index of a component that failed to start.
@@ -57,6 +57,11 @@ impl Component {
     }
 
     pub(crate) fn enabled_info(self) -> Result<ComponentInfo, Error> {
+        if self.info()?.disabled.is_none() {
+            // Some components start, or fail to, only when asked for an event. Until then a set
+            // of theirs would crash.
+            self.papi.0.enter()?.event_codes(raw::PAPI_NATIVE_MASK, Some(self.index)).next();
+        }
         match self.info()? {
             ComponentInfo { name, disabled: Some(reason), .. } => {
                 Err(Error::Disabled { name, reason })

@@ -2,9 +2,9 @@
 
 use std::ffi::{CString, c_int};
 
+use crate::Error;
 use crate::ffi::Call;
 use crate::raw::{self, from_array};
-use crate::{Code, Error};
 
 /// What PAPI says about an event.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -41,10 +41,8 @@ pub(crate) fn code(call: &Call, name: &str) -> Result<c_int, Error> {
             return Err(unknown());
         }
     }
-    call.event_code(&text).map_err(|error| match error.code() {
-        Some(Code(raw::PAPI_ENOEVNT)) => unknown(),
-        _ => error,
-    })
+    // The code is whatever the last component said about the name, so it tells nothing.
+    call.event_code(&text).map_err(|_| unknown())
 }
 
 pub(crate) fn describe(call: &Call, code: c_int) -> Result<EventInfo, Error> {
@@ -61,6 +59,5 @@ pub(crate) fn describe(call: &Call, code: c_int) -> Result<EventInfo, Error> {
 
 /// The events of a class. PAPI's tables have unused entries, which it cannot describe.
 pub(crate) fn list(call: &Call, class: c_int, component: Option<c_int>) -> Vec<EventInfo> {
-    let codes = call.event_codes(class, component);
-    codes.into_iter().filter_map(|code| describe(call, code).ok()).collect()
+    call.event_codes(class, component).filter_map(|code| describe(call, code).ok()).collect()
 }

@@ -1,5 +1,7 @@
 //! What Crosscut's tests share.
 
+#[cfg(target_os = "linux")]
+pub mod counting;
 #[cfg(feature = "script")]
 pub mod script;
 

@@ -129,10 +129,14 @@ impl Call {
     }
 
     /// The codes of one class of events: those of `component`, or else the library's.
-    pub(crate) fn event_codes(&self, class: c_int, component: Option<c_int>) -> Vec<c_int> {
+    pub(crate) fn event_codes(
+        &self,
+        class: c_int,
+        component: Option<c_int>,
+    ) -> impl Iterator<Item = c_int> {
         let api = &self.library.api;
         let (mut code, mut step) = (class, raw::PAPI_ENUM_FIRST);
-        let next = || {
+        std::iter::from_fn(move || {
             // SAFETY: the pointer is valid, and holds the class or the code that PAPI last gave.
             let result = unsafe {
                 match component {
@@ -142,8 +146,7 @@ impl Call {
             };
             step = raw::PAPI_ENUM_EVENTS;
             (result == raw::PAPI_OK).then_some(code)
-        };
-        std::iter::from_fn(next).collect()
+        })
     }
 
     pub(crate) fn event_code(&self, name: &CStr) -> Result<c_int, Error> {
