@@ -80,3 +80,9 @@ pub(crate) fn print_json(value: &impl serde::Serialize) -> Result<()> {
 pub(crate) fn remark(text: &str) {
     let _ = writeln!(io::stderr(), "crosscut: {}", crosscut_export::text::printable(text));
 }
+
+/// Tells of a trace that was made from other files.
+pub(crate) fn announce(output: &Path, content: &str, warnings: &[String]) {
+    warnings.iter().for_each(|warning| remark(&format!("warning: {warning}")));
+    remark(&format!("wrote {} ({content})", output.display()));
+}

@@ -10,18 +10,18 @@ use anyhow::{Context, ensure};
 use crosscut_tensorrt::Import;
 use crosscut_trace::{ProfilingVerbosity, ReadError, Trace};
 
-use crate::wrote::announce;
+use crate::files::announce;
 
-/// Makes a trace from the files that TensorRT's trtexec writes.
+/// Makes a trace from the files that TensorRT's trtexec writes
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// The files of one run, in any order: layer information, profile, inference times or log.
+    /// The files of one run, in any order: layer information, profile, inference times or log
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
-    /// The trace to write.
+    /// The trace to write
     #[arg(short, long, value_name = "OUT")]
     output: PathBuf,
-    /// Keep less than the files hold: layer_names_only or none.
+    /// Keep less than the files hold: layer_names_only or none
     #[arg(long, value_name = "LEVEL")]
     verbosity: Option<ProfilingVerbosity>,
 }
@@ -54,7 +54,7 @@ impl Args {
         trace.save(&self.output).with_context(|| format!("cannot write {output}"))?;
         let (layers, commands) = (trace.layers.len(), trace.events.commands.len());
         let content = format!("layers: {layers}, commands: {commands}");
-        announce(&self.output, &content, &trace.run.warnings)?;
+        announce(&self.output, &content, &trace.run.warnings);
         Ok(ExitCode::SUCCESS)
     }
 }

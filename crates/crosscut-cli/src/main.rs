@@ -9,7 +9,6 @@ mod progress;
 mod report;
 mod time;
 mod view;
-mod wrote;
 
 use std::{io, process::ExitCode};
 

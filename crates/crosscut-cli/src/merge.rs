@@ -4,15 +4,15 @@ use std::{path::PathBuf, process::ExitCode};
 
 use crosscut_merge::{Alignment, Merge, MergeError};
 
-use crate::wrote::announce;
+use crate::files::announce;
 
-/// Makes one trace from those of a parallel job's ranks.
+/// Makes one trace from those of a parallel job's ranks
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// The ranks' traces, in any order.
+    /// The ranks' traces, in any order
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
-    /// The trace to write.
+    /// The trace to write
     #[arg(short, long, value_name = "OUT")]
     output: PathBuf,
 }
@@ -31,7 +31,7 @@ impl Args {
         if merge.alignment() == Alignment::OneHost {
             content += &format!("; {}", merge.alignment());
         }
-        announce(&self.output, &content, &merge.run().warnings)?;
+        announce(&self.output, &content, &merge.run().warnings);
         Ok(ExitCode::SUCCESS)
     }
 }

@@ -60,3 +60,30 @@ fn trtexec_s_files_are_never_replaced() {
         assert!(!sandbox.path(&format!("{output}.old")).exists());
     }
 }
+
+#[test]
+fn the_report_gives_time_by_layer_precision_and_reformat() {
+    let sandbox = with_fixtures();
+    sandbox.stderr(&["import", "layers.json", "profile.json", "-o", "out"]);
+    let report: serde_json::Value =
+        serde_json::from_str(&sandbox.stdout(&["report", "out", "--json"])).unwrap();
+    let (slowest, layers) = (&report["spans"][0], &report["layers"]);
+    assert_eq!(slowest["name"], "conv1 + relu1");
+    assert_eq!([&slowest["count"], &slowest["device_ns"]], [200, 60_000_000]);
+    assert_eq!(layers["by_precision"][0]["name"], "INT8");
+    assert_eq!(layers["reformat_ns"], 10_001_200 + 5_000_000);
+}
+
+#[test]
+fn two_engines_are_compared_by_their_time_for_one_iteration() {
+    let sandbox = with_fixtures();
+    // The same totals over half the iterations.
+    let profile = fs::read_to_string(sandbox.path("profile.json")).unwrap();
+    fs::write(sandbox.path("slow.json"), profile.replace(": 200", ": 100")).unwrap();
+    sandbox.stderr(&["import", "profile.json", "-o", "fast"]);
+    sandbox.stderr(&["import", "slow.json", "-o", "slow"]);
+    sandbox.stdout(&["diff", "slow", "fast", "--fail-above", "25"]);
+    let worse = sandbox.crosscut(&["diff", "fast", "slow", "--fail-above", "25"]).output().unwrap();
+    assert_eq!(worse.status.code(), Some(1));
+    assert!(String::from_utf8_lossy(&worse.stdout).contains("conv1 + relu1"));
+}
