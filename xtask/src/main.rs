@@ -1,7 +1,9 @@
 //! Crosscut's development commands.
 
 mod codegen;
+mod setup;
 mod shell;
+mod test;
 
 use anyhow::Result;
 use clap::Parser;
@@ -10,6 +12,8 @@ use clap::Parser;
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
 enum Task {
+    /// Install what the tests need, then run every check that CI runs.
+    Test(test::Options),
     /// Regenerate the Rust that is derived from C headers.
     Codegen {
         /// Change nothing, and fail if a committed file is out of date.
@@ -20,6 +24,7 @@ enum Task {
 
 fn main() -> Result<()> {
     match Task::parse() {
+        Task::Test(options) => test::run(&options),
         Task::Codegen { check } => codegen::run(check),
     }
 }

@@ -18,6 +18,35 @@ pub(crate) fn command(program: impl AsRef<OsStr>) -> Command {
     command
 }
 
+/// Whether `program` is on the `PATH`.
+pub(crate) fn exists(program: &str) -> bool {
+    let path = std::env::var_os("PATH").unwrap_or_default();
+    std::env::split_paths(&path).any(|folder| folder.join(program).is_file())
+}
+
+/// Shows `command`, then runs it with its output on the terminal.
+pub(crate) fn run(command: &mut Command) -> Result<()> {
+    let line = describe(command);
+    eprintln!("$ {line}");
+    let status = command.status().with_context(|| format!("cannot start `{line}`"))?;
+    ensure!(status.success(), "`{line}` failed ({status})");
+    Ok(())
+}
+
+/// The cargo that started this task, with `arguments` split at spaces.
+pub(crate) fn cargo(arguments: &str) -> Command {
+    let mut command = command(std::env::var_os("CARGO").unwrap_or("cargo".into()));
+    // Build scripts that watch these would rerun whenever a user switched to plain cargo.
+    let inherited = std::env::vars_os().filter_map(|(name, _)| name.into_string().ok());
+    for name in
+        inherited.filter(|it| it.starts_with("CARGO_PKG_") || it.starts_with("CARGO_MANIFEST_"))
+    {
+        command.env_remove(name);
+    }
+    command.args(arguments.split_whitespace());
+    command
+}
+
 /// Runs `command` and returns its standard output. Its standard error goes to the terminal.
 pub(crate) fn read(command: &mut Command) -> Result<String> {
     let line = describe(command);

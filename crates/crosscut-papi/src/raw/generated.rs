@@ -67,7 +67,6 @@ pub const PAPI_NATIVE_MASK: c_int = 1073741824;
 pub const PAPI_UE_MASK: c_int = -1073741824;
 pub const PAPI_ENUM_EVENTS: c_int = 0;
 pub const PAPI_ENUM_FIRST: c_int = 1;
-pub const PAPI_PRESET_ENUM_AVAIL: c_int = 2;
 pub const PAPI_EINVAL: c_int = -1;
 pub const PAPI_ENOMEM: c_int = -2;
 pub const PAPI_ESYS: c_int = -3;
@@ -160,7 +159,6 @@ pub const CONSTANTS: &[(&str, c_int)] = &[
     ("PAPI_UE_MASK", PAPI_UE_MASK),
     ("PAPI_ENUM_EVENTS", PAPI_ENUM_EVENTS),
     ("PAPI_ENUM_FIRST", PAPI_ENUM_FIRST),
-    ("PAPI_PRESET_ENUM_AVAIL", PAPI_PRESET_ENUM_AVAIL),
 ];
 
 /// The error codes, each with its name.

@@ -1,0 +1,106 @@
+//! The system's packages.
+
+use std::process::{Command, Stdio};
+
+use anyhow::{Result, ensure};
+
+use crate::shell;
+
+/// A package of Debian and Ubuntu.
+pub(crate) struct Package {
+    apt: &'static str,
+    /// What to look for on other distributions.
+    what: &'static str,
+    /// A program whose presence, however it was installed, makes the package needless.
+    program: Option<&'static str>,
+}
+
+const fn library(apt: &'static str, what: &'static str) -> Package {
+    Package { apt, what, program: None }
+}
+
+const fn program(program: &'static str, apt: &'static str, what: &'static str) -> Package {
+    Package { apt, what, program: Some(program) }
+}
+
+/// Enough to build and run an OpenCL program on the CPU.
+pub(crate) const OPENCL: &[Package] = &[
+    library("pocl-opencl-icd", "PoCL, an OpenCL driver for CPUs"),
+    library("ocl-icd-opencl-dev", "the OpenCL loader, with its development files"),
+];
+
+/// What the tests need besides.
+pub(crate) const TESTS: &[Package] = &[
+    library("opencl-headers", "the Khronos OpenCL headers"),
+    library("clblast-tests", "CLBlast's test programs"),
+    library("oclgrind", "Oclgrind"),
+    library("python3-pyopencl", "pyopencl"),
+    library("python3-venv", "Python's venv module"),
+    library("libpapi-dev", "PAPI, with its headers"),
+    library("libclang-dev", "libclang"),
+    library("libopenmpi-dev", "Open MPI's headers"),
+    program("mpirun", "openmpi-bin", "Open MPI"),
+    program("papi_avail", "papi-tools", "PAPI's utilities"),
+    program("clinfo", "clinfo", "clinfo"),
+    program("clpeak", "clpeak", "clpeak"),
+    program("chromium", "chromium", "Chromium"),
+    program("go", "golang-go", "Go"),
+    program("javac", "default-jdk-headless", "a Java development kit"),
+    program("g++", "g++", "a C++ compiler"),
+    program("node", "nodejs", "Node.js"),
+    program("npm", "npm", "npm"),
+];
+
+/// Those of `wanted` that apt should install. Without apt, names them for the user to install.
+pub(super) fn missing<'a>(wanted: &[&'a Package]) -> Result<Vec<&'a Package>> {
+    let absent = wanted.iter().copied().filter(|it| !it.program.is_some_and(shell::exists));
+    if shell::exists("apt-get") {
+        return Ok(absent.filter(|package| !is_installed(package.apt)).collect());
+    }
+    let (programs, libraries): (Vec<_>, Vec<_>) = absent.partition(|it| it.program.is_some());
+    let list = |packages: &[&Package]| -> String {
+        packages.iter().map(|it| format!("\n  {} (Debian's {})", it.what, it.apt)).collect()
+    };
+    if !libraries.is_empty() {
+        eprintln!("Without apt, these are assumed to be installed:{}", list(&libraries));
+    }
+    ensure!(programs.is_empty(), "install these with your package manager:{}", list(&programs));
+    Ok(Vec::new())
+}
+
+fn is_installed(name: &str) -> bool {
+    let mut query = shell::command("dpkg-query");
+    query.args(["--show", "--showformat=${db:Status-Status}\n", name]).stderr(Stdio::null());
+    query
+        .output()
+        .is_ok_and(|it| String::from_utf8_lossy(&it.stdout).lines().any(|it| it == "installed"))
+}
+
+pub(super) fn plan(packages: &[&Package]) -> String {
+    let names: Vec<_> = packages.iter().map(|package| package.apt).collect();
+    format!("with {}apt-get: {}", if is_root() { "" } else { "sudo " }, names.join(" "))
+}
+
+pub(super) fn install(packages: &[&Package]) -> Result<()> {
+    if packages.is_empty() {
+        return Ok(());
+    }
+    ensure!(is_root() || shell::exists("sudo"), "there is no sudo; install those packages as root");
+    // One broken source fails the update, though the rest may be all that is needed.
+    if let Err(error) = shell::run(apt_get().arg("update")) {
+        eprintln!("warning: {error}");
+    }
+    let names = packages.iter().map(|package| package.apt);
+    shell::run(apt_get().args(["install", "--yes", "--no-install-recommends"]).args(names))
+}
+
+fn apt_get() -> Command {
+    let mut command = shell::command(if is_root() { "env" } else { "sudo" });
+    command.args(["DEBIAN_FRONTEND=noninteractive", "apt-get", "-qq"]);
+    command.args(["-o", "DPkg::Lock::Timeout=300"]);
+    command
+}
+
+pub(crate) fn is_root() -> bool {
+    shell::read(shell::command("id").arg("-u")).is_ok_and(|id| id.trim() == "0")
+}

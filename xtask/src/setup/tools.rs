@@ -1,0 +1,119 @@
+//! What Debian lacks, installed without root under `target/tools`.
+
+use std::fs;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, ensure};
+
+use crate::shell;
+
+/// A folder under `target/tools`, with what goes in it.
+pub(crate) struct Tool {
+    folder: &'static str,
+    installer: Installer,
+    packages: &'static str,
+}
+
+#[derive(PartialEq)]
+enum Installer {
+    Npm,
+    /// A Python environment of its own.
+    Venv,
+    /// The files of wheels, without their dependencies. Comes after [`PYTHON`], whose pip it uses.
+    Wheels,
+    Conda,
+}
+
+pub(crate) const NODE: Tool = Tool {
+    folder: "node",
+    installer: Installer::Npm,
+    packages: "@firefox-devtools/profiler-cli@0.10.0 typescript@5.9 @biomejs/biome@2.6",
+};
+
+pub(crate) const PYTHON: Tool = Tool {
+    folder: "python",
+    installer: Installer::Venv,
+    packages: "pyopencl numpy tinygrad==0.14.* nvtx nvidia-nvtx ruff==0.17.* mypy==2.5.*",
+};
+
+/// NVIDIA's OpenCL loader, which ignores layers.
+pub(crate) const NVIDIA_LOADER: Tool =
+    Tool { folder: "nvidia-loader", installer: Installer::Wheels, packages: "nvidia-cuda-opencl" };
+
+/// Newer runtimes than Debian's.
+pub(crate) const CONDA: &[Tool] = &[
+    Tool { folder: "papi-7.2", installer: Installer::Conda, packages: "papi=7.2.0" },
+    Tool { folder: "pocl-7", installer: Installer::Conda, packages: "pocl-cpu=7 ocl-icd" },
+    Tool { folder: "python-3.12", installer: Installer::Conda, packages: "python=3.12 pyopencl" },
+];
+
+/// Intel's OpenCL driver for CPUs, about 800 MB. It is `lib/libintelocl.so`.
+pub(crate) const INTEL: Tool = Tool {
+    folder: "intel",
+    installer: Installer::Venv,
+    packages: "intel-opencl-rt intel-cmplr-lib-rt",
+};
+
+/// A path beneath `target/tools`.
+pub(crate) fn path(relative: &str) -> PathBuf {
+    shell::root().join("target/tools").join(relative)
+}
+
+/// Those of `wanted` that are absent, half installed, or made from another list of packages.
+pub(super) fn missing<'a>(wanted: &[&'a Tool]) -> Result<Vec<&'a Tool>> {
+    let is_current =
+        |tool: &Tool| fs::read_to_string(tool.stamp()).is_ok_and(|it| it == tool.packages);
+    let missing: Vec<_> = wanted.iter().copied().filter(|tool| !is_current(tool)).collect();
+    ensure!(
+        shell::exists("micromamba") || missing.iter().all(|it| it.installer != Installer::Conda),
+        "cannot install conda-forge's runtimes: micromamba is not on the PATH; \
+         install it, or leave out --full"
+    );
+    Ok(missing)
+}
+
+impl Tool {
+    fn stamp(&self) -> PathBuf {
+        path(self.folder).join(".installed")
+    }
+
+    pub(super) fn plan(&self) -> String {
+        let source = match self.installer {
+            Installer::Npm => "npm",
+            Installer::Venv | Installer::Wheels => "PyPI",
+            Installer::Conda => "conda-forge",
+        };
+        format!("from {source} into target/tools/{}: {}", self.folder, self.packages)
+    }
+
+    pub(super) fn install(&self) -> Result<()> {
+        let folder = path(self.folder);
+        let (program, arguments, takes_folder) = match self.installer {
+            Installer::Npm => {
+                fs::create_dir_all(&folder)?;
+                ("npm".into(), "install --loglevel=error --no-audit --no-fund --prefix", true)
+            }
+            Installer::Venv => {
+                shell::run(shell::command("/usr/bin/python3").args(["-m", "venv"]).arg(&folder))?;
+                (folder.join("bin/python"), "-m pip install --quiet", false)
+            }
+            Installer::Wheels => {
+                let arguments = "-m pip install --quiet --upgrade --no-deps --target";
+                (path("python/bin/python"), arguments, true)
+            }
+            Installer::Conda => {
+                // micromamba will not use what an interrupted run left.
+                if folder.exists() {
+                    fs::remove_dir_all(&folder)?;
+                }
+                let arguments = "create --quiet --yes --override-channels -c conda-forge --prefix";
+                ("micromamba".into(), arguments, true)
+            }
+        };
+        let mut command = shell::command(program);
+        command.args(arguments.split(' ')).args(takes_folder.then_some(&folder));
+        shell::run(command.args(self.packages.split(' ')))
+            .with_context(|| format!("cannot install target/tools/{}", self.folder))?;
+        Ok(fs::write(self.stamp(), self.packages)?)
+    }
+}

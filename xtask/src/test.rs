@@ -1,0 +1,79 @@
+//! `cargo xtask test`: every check that CI runs.
+
+mod rust;
+mod scripts;
+mod workspace;
+
+use std::time::Instant;
+
+use anyhow::{Result, bail, ensure};
+use clap::builder::PossibleValuesParser;
+
+use crate::codegen;
+use crate::setup::{self, packages, tools};
+
+#[derive(clap::Args)]
+pub(crate) struct Options {
+    /// Also test on the runtimes that Debian lacks, which micromamba installs from conda-forge.
+    #[arg(long)]
+    full: bool,
+    /// Also test on Intel's OpenCL driver for CPUs, about 800 MB from PyPI.
+    #[arg(long)]
+    intel: bool,
+    /// Run only these checks.
+    #[arg(long, value_delimiter = ',', value_name = "CHECK")]
+    #[arg(value_parser = PossibleValuesParser::new(CHECKS.iter().map(|(name, _)| *name)))]
+    only: Vec<String>,
+}
+
+type Check = fn(&Options) -> Result<()>;
+
+/// The quickest come first.
+const CHECKS: &[(&str, Check)] = &[
+    ("format", |_| rust::format()),
+    ("codegen", |_| codegen::run(true)),
+    ("python", |_| scripts::python()),
+    ("javascript", |_| scripts::javascript()),
+    ("clippy", |_| rust::clippy()),
+    ("doc", |_| rust::doc()),
+    ("features", |_| rust::features()),
+    ("tests", rust::tests),
+    ("papi-linked", rust::papi_linked),
+];
+
+/// Runs every check even when one fails, then says how each went.
+pub(crate) fn run(options: &Options) -> Result<()> {
+    install(options)?;
+    let (mut summary, mut failed) = (String::new(), Vec::new());
+    let chosen = |name: &str| options.only.is_empty() || options.only.iter().any(|it| it == name);
+    for (name, check) in CHECKS.iter().filter(|(name, _)| chosen(name)) {
+        eprintln!("\n== {name}");
+        let start = Instant::now();
+        let outcome = check(options).map_or_else(
+            |error| {
+                failed.push(*name);
+                format!("FAILED: {error:#}")
+            },
+            |()| "ok".to_owned(),
+        );
+        summary += &format!("\n{name:12}{:4} s  {outcome}", start.elapsed().as_secs());
+    }
+    eprintln!("{summary}");
+    ensure!(failed.is_empty(), "mend them, then add `--only {}`", failed.join(","));
+    Ok(())
+}
+
+fn install(options: &Options) -> Result<()> {
+    let paranoid = std::fs::read_to_string("/proc/sys/kernel/perf_event_paranoid");
+    let paranoid = paranoid.ok().and_then(|level| level.trim().parse::<i32>().ok());
+    if let Some(level @ 3..) = paranoid.filter(|_| !packages::is_root()) {
+        bail!(
+            "the tests count and sample their own processes: kernel.perf_event_paranoid is {level}; \
+             run \"sudo sysctl kernel.perf_event_paranoid=2\""
+        );
+    }
+    let mut wanted = vec![&tools::NODE, &tools::PYTHON, &tools::NVIDIA_LOADER];
+    wanted.extend(tools::CONDA.iter().filter(|_| options.full));
+    wanted.extend(options.intel.then_some(&tools::INTEL));
+    setup::install(&Vec::from_iter(packages::OPENCL.iter().chain(packages::TESTS)), &wanted)
+}
