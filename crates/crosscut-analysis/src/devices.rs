@@ -41,7 +41,8 @@ pub(crate) fn devices(study: &Study) -> Vec<DeviceRow> {
     }
     let recorded = trace.run.origin != Origin::Imported;
     let rows = trace.devices.iter().zip(idle::split(study)).map(|((id, device), idle)| {
-        let timed = work[id.index()].device_ns(recorded).is_some();
+        let timed =
+            work[id.index()].device_ns(recorded).is_some() || study.busy[id.index()].total_ns() > 0;
         DeviceRow {
             name: device.name.clone(),
             busy_ns: timed.then(|| study.busy[id.index()].total_ns()),

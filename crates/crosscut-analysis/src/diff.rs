@@ -141,7 +141,7 @@ fn comparable(report: &Report, measure: Measure) -> Measure {
                 variance: measure.noise.variance / (count.max(1) as f64).powi(2),
                 ..measure.noise
             },
-            ..measure
+            count: None,
         },
     }
 }

@@ -23,6 +23,11 @@ pub fn count(number: u64) -> String {
     }
 }
 
+/// A number with a noun that takes a plain `s`, such as `1 layer` or `2,880 commands`.
+pub fn counted(number: u64, noun: &str) -> String {
+    format!("{} {noun}{}", count(number), if number == 1 { "" } else { "s" })
+}
+
 /// `part` of `whole`, such as `41.0%`.
 pub fn percent(part: u64, whole: u64) -> String {
     format!("{:.1}%", 100.0 * part as f64 / whole.max(1) as f64)

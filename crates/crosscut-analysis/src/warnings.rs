@@ -3,7 +3,7 @@
 use crosscut_trace::Origin;
 use serde::Serialize;
 
-use crate::{Report, study::Study, tally::sum, units::count};
+use crate::{Report, study::Study, tally::sum, units::counted};
 
 /// Something that was not measured or should be doubted. It serialises as its text.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -63,9 +63,8 @@ fn absences(study: &Study, report: &Report) -> Vec<String> {
     note(
         untimed > 0,
         &format!(
-            "{} commands failed, were not seen to finish or had times that cannot be true; they \
-             are in no device time",
-            count(untimed)
+            "device times leave out {} that failed, did not finish or gave impossible times",
+            counted(untimed, "command")
         ),
     );
     note(

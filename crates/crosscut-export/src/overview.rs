@@ -2,7 +2,7 @@
 
 use crosscut_analysis::{
     Cause, CounterRow, DeviceRow, Idle, IdlePart, Layers, Ratio, Report, Spread, names,
-    units::{count, percent, time},
+    units::{count, counted, percent, time},
 };
 use crosscut_trace::{Lost, Origin};
 use itertools::Itertools;
@@ -77,10 +77,11 @@ fn sampling(report: &Report) -> String {
 }
 
 fn network(layers: &Layers) -> String {
-    let mut text = format!("{} layers", count(layers.count));
+    let mut text = counted(layers.count, "layer");
     let Some(total_ns) = layers.device_ns else { return text + ", with no times" };
     if let Some(iterations) = layers.iterations.filter(|&iterations| iterations > 0) {
-        text += &format!(", {} iterations of {}", count(iterations), time(total_ns / iterations));
+        text +=
+            &format!(", {} of {}", counted(iterations, "iteration"), time(total_ns / iterations));
     }
     if let Some(reformat_ns) = layers.reformat_ns {
         text += &format!(", {} in reformats", percent(reformat_ns, total_ns));
@@ -108,11 +109,7 @@ pub(crate) fn device_name(report: &Report, device: &DeviceRow) -> String {
 }
 
 pub(crate) fn device_use(report: &Report, device: &DeviceRow) -> String {
-    let commands = format!(
-        "{} command{}",
-        count(device.commands),
-        if device.commands == 1 { "" } else { "s" }
-    );
+    let commands = counted(device.commands, "command");
     let Some(busy_ns) = device.busy_ns else { return format!("{commands}, none of them timed") };
     let share = percent(busy_ns, report.duration_ns.unwrap_or(0).max(busy_ns));
     let clock =
@@ -133,9 +130,9 @@ pub(crate) fn idle_cause(idle: &Idle, part: &IdlePart) -> String {
 }
 
 pub(crate) fn lost(lost: Lost) -> Option<String> {
-    let kinds = [(lost.samples, "samples"), (lost.commands, "commands"), (lost.spans, "spans")];
+    let kinds = [(lost.samples, "sample"), (lost.commands, "command"), (lost.spans, "span")];
     let kinds = kinds.into_iter().filter(|&(number, _)| number > 0);
-    let text = kinds.map(|(number, kind)| format!("{} {kind}", count(number))).join(", ");
+    let text = kinds.map(|(number, kind)| counted(number, kind)).join(", ");
     (!text.is_empty()).then(|| format!("lost {text}"))
 }
 

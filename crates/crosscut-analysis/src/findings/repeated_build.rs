@@ -6,7 +6,7 @@ use super::{Finding, Place, matters};
 use crate::{
     study::Study,
     tally::Sums,
-    units::{count, time},
+    units::{counted, time},
 };
 
 pub(super) fn find(study: &Study) -> Option<Finding> {
@@ -27,8 +27,7 @@ pub(super) fn find(study: &Study) -> Option<Finding> {
         1 => "The same source was".into(),
         sources => format!("{sources} sources were"),
     };
-    let again =
-        if repeats == 1 { "once more".into() } else { format!("{} more times", count(repeats)) };
+    let again = counted(repeats, "more time");
     matters(cost_ns, 2, study.window.times.total_ns()).then(|| Finding {
         id: "repeated-build",
         message: format!(

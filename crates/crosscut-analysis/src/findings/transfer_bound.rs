@@ -6,7 +6,7 @@ use super::{Finding, Place, matters, working_ns};
 use crate::{
     study::{Study, Totals},
     tally::sum,
-    units::{bandwidth, bytes, count, time},
+    units::{bandwidth, bytes, counted, time},
 };
 
 pub(super) fn find(study: &Study) -> Option<Finding> {
@@ -25,8 +25,8 @@ pub(super) fn find(study: &Study) -> Option<Finding> {
     (cost_ns > kernel_ns && matters(cost_ns, 5, working_ns(study))).then(|| Finding {
         id: "transfer-bound",
         message: format!(
-            "{} transfers took {} of device time and kernels only {}; the costliest is {}{place}.{volume}",
-            count(transfers.work.count),
+            "{} took {} of device time and kernels only {}; the costliest is {}{place}.{volume}",
+            counted(transfers.work.count, "transfer"),
             time(cost_ns),
             time(kernel_ns),
             operations[site.operation].name(),

@@ -146,9 +146,11 @@ impl<'a> ThreadBuilder<'a> {
         let process = track.process(trace);
         let start = process.map_or(0.0, |id| milliseconds(trace.processes[id].start_ns));
         let end = process.and_then(|id| trace.processes[id].end_ns).map(milliseconds);
+        let is_main_thread = matches!(track, Track::Thread(id) if is_main(trace, id));
         Thread {
-            name: track.name(trace),
-            is_main_thread: matches!(track, Track::Thread(id) if is_main(trace, id)),
+            // The viewer heads a process's group with the name of its main thread.
+            name: if is_main_thread { process_name(trace, process) } else { track.name(trace) },
+            is_main_thread,
             pid: identities.pid(trace, process),
             tid: match track {
                 Track::Thread(id) => identities.unique("thread", trace.threads[id].tid),

@@ -1,0 +1,91 @@
+//! Comparing two runs.
+
+use crosscut_analysis::{Diff, DiffError, Report, Status};
+use crosscut_testkit::script::{MS, Script, US};
+use crosscut_trace::Outcome;
+
+use crate::{engine, report};
+
+/// A run of kernels, each given by its name, its count and the microseconds of its nth launch.
+fn run(kernels: &[(&str, u64, &dyn Fn(u64) -> u64)]) -> Report {
+    report(|s| {
+        for &(name, count, microseconds) in kernels {
+            (0..count).for_each(|n| s.launch(name, microseconds(n) * US));
+        }
+        s.finish();
+    })
+}
+
+fn regressions(before: &Report, after: &Report) -> Vec<String> {
+    let diff = Diff::between(before, after, Some(25.0)).unwrap();
+    let names: Vec<_> = diff.regressions().map(|change| change.name.clone()).collect();
+    assert_eq!(diff.failed, !names.is_empty());
+    names
+}
+
+#[test]
+fn a_doubled_kernel_is_named_even_when_the_total_hides_it() {
+    let with =
+        |factor: u64| run(&[("big", 50, &|n| 900 + n), ("small", 50, &|n| factor * (80 + n % 20))]);
+    assert_eq!(regressions(&with(1), &with(2)), ["small"]);
+    assert!(regressions(&with(2), &with(1)).is_empty());
+}
+
+#[test]
+fn one_stalled_call_is_noise_but_does_not_hide_a_real_slowdown() {
+    let with = |usual, stall| run(&[("k", 50, &|n| if n == 7 { stall } else { usual })]);
+    assert!(regressions(&with(100, 100), &with(100, 9_000)).is_empty());
+    assert_eq!(regressions(&with(100, 100), &with(200, 9_000)), ["k"]);
+}
+
+#[test]
+fn a_kernel_too_small_to_matter_may_double() {
+    let with = |us| run(&[("big", 50, &|_| 1000), ("speck", 50, &|_| us)]);
+    assert!(regressions(&with(1), &with(2)).is_empty());
+}
+
+#[test]
+fn more_calls_and_new_kernels_fail_the_total() {
+    let before = run(&[("k", 50, &|_| 100), ("old", 1, &|_| 1)]);
+    assert_eq!(regressions(&before, &run(&[("k", 100, &|_| 100)])), ["device time", "k"]);
+    let after = run(&[("k", 50, &|_| 100), ("extra", 50, &|_| 100)]);
+    assert_eq!(regressions(&before, &after), ["device time"]);
+    let diff = Diff::between(&before, &after, None).unwrap();
+    let statuses: Vec<_> = diff.commands.iter().map(|c| (c.name.as_str(), c.status)).collect();
+    assert_eq!(statuses, [("extra", Status::New), ("old", Status::Gone), ("k", Status::Same)]);
+    assert!(!diff.failed);
+}
+
+#[test]
+fn a_slower_span_fails_and_its_function_shows() {
+    let with =
+        |ms| report(|s| (0..9).for_each(|_| s.span("parse", |s| s.call("lex", |s| s.compute(ms)))));
+    assert_eq!(regressions(&with(10), &with(20)), ["parse"]);
+    let lex = Diff::between(&with(10), &with(20), None).unwrap().functions.remove(0);
+    assert_eq!((lex.name.as_str(), lex.percent, lex.status), ("lex", Some(100.0), Status::Slower));
+}
+
+#[test]
+fn engines_are_compared_for_one_iteration() {
+    let with = |iterations, conv| {
+        Report::of(&engine(iterations, &[("conv", "", conv), ("fc", "", 4 * MS)]))
+    };
+    assert!(regressions(&with(10, MS), &with(5000, MS)).is_empty());
+    assert_eq!(regressions(&with(5000, MS), &with(10, 2 * MS)), ["conv"]);
+    let mixed = Diff::between(&with(1, 1), &report(|_| {}), None);
+    assert_eq!(mixed.unwrap_err(), DiffError::DifferentOrigins);
+}
+
+#[test]
+fn a_run_that_lost_its_device_times_cannot_pass_a_threshold() {
+    let blind = report(|s: &mut Script| s.launch_untimed("k", Outcome::Untimed));
+    let seeing = run(&[("k", 1, &|_| 5)]);
+    assert_eq!(
+        Diff::between(&seeing, &blind, Some(25.0)).unwrap_err(),
+        DiffError::DeviceTimeMissing
+    );
+    assert_eq!(
+        Diff::between(&seeing, &blind, None).unwrap().commands[0].status,
+        Status::Unmeasured
+    );
+}

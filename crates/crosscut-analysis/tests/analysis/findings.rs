@@ -1,0 +1,131 @@
+//! Each fault, planted and mended.
+
+use crosscut_analysis::Finding;
+use crosscut_testkit::script::{LATENCY_NS, MS, Script, US, WAKE_NS};
+use crosscut_trace::FunctionKind;
+
+use crate::report;
+
+/// The one finding of `program(true)`; `program(false)` must have none.
+fn only_finding(id: &str, program: impl Fn(&mut Script, bool)) -> Finding {
+    let [mut planted, mended] = [true, false].map(|planted| {
+        let report = report(|s| {
+            program(s, planted);
+            s.finish();
+        });
+        report.findings
+    });
+    assert!(mended.is_empty(), "{mended:?}");
+    assert_eq!(planted.iter().map(|finding| finding.id).collect::<Vec<_>>(), [id]);
+    planted.remove(0)
+}
+
+#[test]
+fn a_wait_after_each_launch_costs_its_round_trips() {
+    let finding = only_finding("sync-after-every-launch", |s, planted| {
+        for _ in 0..500 {
+            s.launch("k", 40 * US);
+            if planted {
+                s.call("step", |s| s.call("cl::CommandQueue::finish() const", Script::finish));
+            }
+        }
+    });
+    assert_eq!(finding.cost_ns, 499 * (LATENCY_NS + WAKE_NS));
+    assert!(finding.message.contains("clFinish in step (app.c:4)"), "{}", finding.message);
+}
+
+#[test]
+fn waiting_after_long_kernels_is_no_fault() {
+    let report = report(|s| {
+        for _ in 0..500 {
+            s.launch("k", 2 * MS);
+            s.finish();
+        }
+    });
+    assert!(report.findings.is_empty());
+}
+
+#[test]
+fn a_slow_first_launch_is_not_taken_for_overhead() {
+    let mut trace = Script::run(|s| {
+        s.sleep(500 * MS);
+        for _ in 0..200 {
+            s.launch("k", MS);
+            s.finish();
+        }
+    });
+    let mut commands: Vec<_> = trace.events.commands.iter().collect();
+    (commands[0].enqueue_ns, commands[0].return_ns) = (0, US);
+    trace.events.commands = commands.into_iter().collect();
+    assert!(crosscut_analysis::Report::of(&trace).findings.is_empty());
+}
+
+#[test]
+fn kernels_shorter_than_their_launch_are_named() {
+    let finding = only_finding("tiny-kernels", |s, planted| {
+        let (launches, ns) = if planted { (2000, 500) } else { (2, 500 * US) };
+        s.span("relax", |s| (0..launches).for_each(|_| s.launch("nudge", ns)));
+    });
+    assert!(finding.message.contains("nudge in main (app.c:4) under span \"relax\""));
+    assert!(finding.message.contains("2.00 µs to launch and only 500 ns"), "{}", finding.message);
+}
+
+#[test]
+fn copies_that_outweigh_kernels_give_bytes_and_speed() {
+    let finding = only_finding("transfer-bound", |s, planted| {
+        for step in 0..10 {
+            if planted || step == 0 {
+                s.call("upload", |s| s.copy(8_000_000, 2 * MS));
+            }
+            s.launch("k", MS);
+        }
+    });
+    assert_eq!((finding.cost_ns, finding.place.function.as_deref()), (20 * MS, Some("upload")));
+    assert!(finding.message.contains("80.0 MB at 4.00 GB/s"), "{}", finding.message);
+}
+
+#[test]
+fn only_the_later_builds_of_one_source_are_waste() {
+    let finding = only_finding("repeated-build", |s, planted| {
+        (0..5).for_each(|source| s.build(if planted { 7 } else { source }, 30 * MS));
+    });
+    assert_eq!(finding.cost_ns, 120 * MS);
+}
+
+#[test]
+fn host_code_between_launches_is_named_and_the_same_overlapped_is_not() {
+    let finding = only_finding("host-bound", |s, planted| {
+        for _ in 0..10 {
+            s.launch("k", 10 * MS);
+            if planted {
+                s.finish();
+            }
+            s.call("shuffle", |s| s.call_in(FunctionKind::System, "memcpy", |s| s.compute(10)));
+        }
+    });
+    assert_eq!(finding.cost_ns / MS, 90);
+    assert_eq!((finding.place.function.as_deref(), finding.place.line), (Some("shuffle"), Some(7)));
+}
+
+#[test]
+fn a_sleeping_host_is_named_by_its_span() {
+    let finding = only_finding("host-bound", |s, planted| {
+        for _ in 0..10 {
+            s.launch("k", 5 * MS);
+            s.finish();
+            s.span("read", |s| s.sleep(if planted { 20 * MS } else { US }));
+        }
+    });
+    assert!(finding.message.contains("span \"read\": 180 ms asleep"), "{}", finding.message);
+}
+
+#[test]
+fn the_costliest_finding_comes_first() {
+    let report = report(|s| {
+        (0..2).for_each(|_| s.build(1, 10 * MS));
+        s.copy(1, 50 * MS);
+        s.finish();
+    });
+    let ids: Vec<_> = report.findings.iter().map(|finding| finding.id).collect();
+    assert_eq!(ids, ["transfer-bound", "repeated-build"]);
+}

@@ -1,0 +1,83 @@
+//! The split of a device's idle time.
+
+use crosscut_analysis::{Cause, Report};
+use crosscut_testkit::script::{ENQUEUE_NS, LATENCY_NS, MS, Script, US, WAKE_NS};
+use crosscut_trace::{Function, FunctionKind, Id, Location, Sample, Thread, Trace};
+use proptest::{collection::vec, prelude::*};
+
+fn parts(trace: &Trace) -> Vec<(Cause, u64)> {
+    let idle = Report::of(trace).devices.remove(0).idle.unwrap();
+    idle.parts.iter().map(|part| (part.cause, part.time_ns)).collect()
+}
+
+fn program() -> Trace {
+    Script::run(|s| {
+        s.build(1, 40 * MS);
+        s.call("load", |s| s.compute(20));
+        s.span("nap", |s| s.sleep(10 * MS));
+        s.call_in(FunctionKind::Driver, "clCreateBuffer", |s| s.compute(3));
+        s.launch("k", 50 * MS);
+        s.call("overlapped", |s| s.compute(30));
+        s.finish();
+    })
+}
+
+#[test]
+fn each_idle_moment_goes_to_what_the_host_was_doing() {
+    let expected = [
+        (Cause::Build, 40 * MS),
+        (Cause::HostCode, 20 * MS),
+        (Cause::OffCpu, 10 * MS + LATENCY_NS - ENQUEUE_NS),
+        (Cause::Driver, 3 * MS),
+        (Cause::Wait, WAKE_NS),
+        (Cause::Enqueue, ENQUEUE_NS),
+    ];
+    let mut trace = program();
+    assert_eq!(parts(&trace), expected);
+    let idle = Report::of(&trace).devices.remove(0).idle.unwrap();
+    let shares = idle.functions.iter().chain(&idle.spans);
+    let shares: Vec<_> = shares.map(|share| (share.name.as_str(), share.time_ns)).collect();
+    assert_eq!(shares, [("load", 20 * MS), ("nap", 10 * MS)]);
+
+    trace.run.sampling = None;
+    assert_eq!(parts(&trace)[1], (Cause::Unsampled, 33 * MS + LATENCY_NS - ENQUEUE_NS));
+}
+
+#[test]
+fn a_cpu_driver_s_spinning_workers_are_not_the_host() {
+    let mut trace = program();
+    let worker = trace.threads.push(Thread::new(Id::at(0), 101, "worker"));
+    let mut spin = Function::new("pocl_pthread_driver_thread", "libpocl.so");
+    spin.kind = FunctionKind::Driver;
+    let stack = trace.stacks.push(None, Location::new(trace.functions.push(spin)));
+    for millisecond in 0..120 {
+        let mut sample = Sample::new(worker, millisecond * MS);
+        sample.stack = Some(stack);
+        trace.events.samples.push(sample);
+    }
+    assert_eq!(parts(&trace), parts(&program()));
+}
+
+proptest! {
+    #![proptest_config(crosscut_testkit::seeded(64))]
+
+    #[test]
+    fn busy_time_and_the_idle_parts_add_up_to_the_run(steps in vec((0..6u8, 0..3000u64), 0..40)) {
+        let trace = Script::run(|s| {
+            for (step, amount) in steps {
+                match step {
+                    0 => s.launch("k", amount * US),
+                    1 => s.copy(amount, amount * US),
+                    2 => s.compute(amount % 4),
+                    3 => s.sleep(amount * US),
+                    4 => s.build(amount, amount * US),
+                    _ => s.finish(),
+                }
+            }
+            s.finish();
+        });
+        let busy_ns = Report::of(&trace).devices[0].busy_ns.unwrap();
+        let idle_ns: u64 = parts(&trace).iter().map(|&(_, ns)| ns).sum();
+        prop_assert_eq!(busy_ns + idle_ns, trace.run.duration_ns);
+    }
+}
