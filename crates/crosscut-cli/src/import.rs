@@ -12,7 +12,7 @@ use crosscut_trace::{ProfilingVerbosity, ReadError, Trace};
 
 use crate::files::announce;
 
-/// Makes a trace from the files that TensorRT's trtexec writes
+/// Make a trace from the files that TensorRT's trtexec writes
 #[derive(clap::Args)]
 pub(crate) struct Args {
     /// The files of one run, in any order: layer information, profile, inference times or log

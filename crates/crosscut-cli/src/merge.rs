@@ -6,7 +6,7 @@ use crosscut_merge::{Alignment, Merge, MergeError};
 
 use crate::files::announce;
 
-/// Makes one trace from those of a parallel job's ranks
+/// Make one trace from those of a parallel job's ranks
 #[derive(clap::Args)]
 pub(crate) struct Args {
     /// The ranks' traces, in any order

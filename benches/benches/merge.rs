@@ -1,6 +1,6 @@
 //! Merges 100 and 1,000 generated ranks, and prints how time and memory grow. Linux only.
 //!
-//! `cargo run --release -p crosscut-merge --example scaling`
+//! `cargo bench -p crosscut-benches --bench merge`
 
 use std::{error::Error, fs, io, path::Path, process, time::Instant};
 
@@ -14,8 +14,16 @@ const FUNCTIONS: usize = 500;
 
 fn main() -> Result<()> {
     // Peak memory belongs to a process, so each measurement gets its own.
-    if let [_, task, folder, ranks] = &Vec::from_iter(std::env::args())[..] {
+    let arguments = Vec::from_iter(std::env::args());
+    if let [_, flag, task, folder, ranks] = &arguments[..]
+        && flag == "--measure"
+    {
         return measure(task, folder.as_ref(), ranks.parse()?);
+    }
+    // `cargo test --all-targets` runs this too, unoptimised.
+    if !arguments.iter().any(|argument| argument == "--bench") {
+        println!("nothing was measured; run this with `cargo bench`");
+        return Ok(());
     }
     let folder = tempfile::tempdir()?;
     for rank in 0..1000 {
@@ -24,7 +32,11 @@ fn main() -> Result<()> {
     }
     let run = |task: &str, ranks: u32| -> Result<(f64, f64)> {
         let mut child = process::Command::new(std::env::current_exe()?);
-        child.arg(task).arg(folder.path()).arg(ranks.to_string()).stderr(process::Stdio::inherit());
+        child
+            .args(["--measure", task])
+            .arg(folder.path())
+            .arg(ranks.to_string())
+            .stderr(process::Stdio::inherit());
         let output = String::from_utf8(child.output()?.stdout)?;
         let (seconds, peak_kib) = output.trim().split_once(' ').ok_or("a measurement failed")?;
         let (seconds, peak_mib) = (seconds.parse()?, peak_kib.parse::<f64>()? / 1024.0);
