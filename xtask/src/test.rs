@@ -38,6 +38,7 @@ const CHECKS: &[(&str, Check)] = &[
     ("doc", |_| rust::doc()),
     ("features", |_| rust::features()),
     ("tests", rust::tests),
+    ("tensorrt", |_| rust::tensorrt_corpus()),
     ("papi-linked", rust::papi_linked),
 ];
 

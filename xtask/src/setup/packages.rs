@@ -47,6 +47,7 @@ pub(crate) const TESTS: &[Package] = &[
     program("go", "golang-go", "Go"),
     program("javac", "default-jdk-headless", "a Java development kit"),
     program("g++", "g++", "a C++ compiler"),
+    program("dwz", "dwz", "dwz, the DWARF compressor"),
     program("node", "nodejs", "Node.js"),
     program("npm", "npm", "npm"),
 ];

@@ -58,6 +58,17 @@ pub(super) fn tests(options: &Options) -> Result<()> {
     usual.and(run(cargo(&test).args(["--tests", "--", "--include-ignored", INTEL])))
 }
 
+/// Imports NVIDIA's own trtexec files, which are not part of the project, where they are at hand.
+pub(super) fn tensorrt_corpus() -> Result<()> {
+    let target = "--quiet --package crosscut-tensorrt --test corpus";
+    run(&mut cargo(&format!("clippy {target} -- --deny warnings")))?;
+    if std::env::var_os("CROSSCUT_TENSORRT_CORPUS").is_none() {
+        eprintln!("Checked no real trtexec file: CROSSCUT_TENSORRT_CORPUS is not set.");
+        return Ok(());
+    }
+    run(&mut cargo(&format!("test {target}")))
+}
+
 /// Compares the hand-written PAPI types with each header, and runs the tests on a linked libpapi.
 pub(super) fn papi_linked(options: &Options) -> Result<()> {
     let linked = |verb: &str| {
