@@ -1,5 +1,7 @@
 //! Counting through PAPI.
 
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
 use crosscut_papi::raw::{PAPI_ECNFLCT, PAPI_ECOUNT, PAPI_EISRUN, PAPI_ENOEVNT, PAPI_EPERM};
 use crosscut_papi::{
     Code, Component, ComponentFeatures, Error, Multiplex, Papi, PapiOption, RunningEventSet,
@@ -7,7 +9,20 @@ use crosscut_papi::{
 
 use crate::event::split_native;
 use crate::explain::System;
-use crate::{Cause, Reading, Unavailable, names};
+use crate::{Cause, Reading, Unavailable, names, sys};
+
+static LOADED_HERE: AtomicBool = AtomicBool::new(false);
+
+/// The process's own copy of PAPI.
+pub(crate) fn shared() -> Result<Papi, Error> {
+    let absent = !belongs_to_program();
+    Papi::load().inspect(|_| LOADED_HERE.store(absent, Relaxed))
+}
+
+/// Whether PAPI is loaded, and not because of this crate.
+pub(crate) fn belongs_to_program() -> bool {
+    !LOADED_HERE.load(Relaxed) && sys::is_loaded("libpapi.so")
+}
 
 /// Whom a set counts.
 #[derive(Clone, Copy, PartialEq)]
@@ -25,6 +40,8 @@ pub(crate) struct Set {
     running: RunningEventSet,
     pub slots: Vec<usize>,
     counts: Vec<i64>,
+    highest: Vec<i64>,
+    multiplexed: bool,
 }
 
 impl Set {
@@ -34,13 +51,20 @@ impl Set {
         &mut self,
     ) -> Result<impl Iterator<Item = (usize, Result<u64, Unavailable>)>, Unavailable> {
         self.running.read(&mut self.counts).map_err(|error| explain(&error))?;
-        let counts =
-            self.counts.iter().map(|count| u64::try_from(*count).map_err(|_| not_a_count()));
+        let multiplexed = self.multiplexed;
+        let counts = self.counts.iter().zip(&mut self.highest).map(move |(count, highest)| {
+            // PAPI scales from the start, so an estimate can dip.
+            if *count < *highest && !multiplexed {
+                return Err(not_a_count());
+            }
+            *highest = (*highest).max(*count);
+            Ok(highest.cast_unsigned())
+        });
         Ok(self.slots.iter().copied().zip(counts))
     }
 }
 
-pub(crate) fn not_a_count() -> Unavailable {
+fn not_a_count() -> Unavailable {
     let message =
         "its value fell, so it is a level and not a count; choose an event that only rises";
     Unavailable::new(Cause::Unsupported, message)
@@ -113,7 +137,8 @@ fn start_set(
     if slots.is_empty() {
         return Ok(None);
     }
-    Ok(Some(Set { running: set.start()?, counts: vec![0; slots.len()], slots }))
+    let (counts, highest) = (vec![0; slots.len()], vec![0; slots.len()]);
+    Ok(Some(Set { running: set.start()?, slots, counts, highest, multiplexed: multiplex }))
 }
 
 fn is_crowded(error: &Error) -> bool {
@@ -199,7 +224,7 @@ pub(crate) fn explain(error: &Error) -> Unavailable {
 
 /// `None` if PAPI knows `name`. Otherwise the native events that it does know, if it is installed.
 pub(crate) fn native_names_unless_known(name: &str) -> Option<Vec<String>> {
-    let Ok(papi) = Papi::load() else { return Some(Vec::new()) };
+    let Ok(papi) = shared() else { return Some(Vec::new()) };
     papi.event(name).err()?;
     let components = papi.components().unwrap_or_default();
     let events = components.into_iter().flat_map(|each| each.events().unwrap_or_default());

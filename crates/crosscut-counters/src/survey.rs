@@ -1,6 +1,6 @@
 //! Finding what this machine can count, by trying it.
 
-use crosscut_papi::{Component, ComponentInfo, Error, Papi, Version};
+use crosscut_papi::{Component, ComponentInfo, Error, Version};
 
 use crate::explain::System;
 use crate::{Event, Reading, ThreadCounters, Unavailable, names, papi};
@@ -70,10 +70,10 @@ impl Survey {
 
 impl PapiSurvey {
     fn run() -> Result<Self, Error> {
-        let papi = Papi::load()?;
+        let papi = papi::shared()?;
         let info = |component: Component| {
-            // Some components find out that they are disabled only when first asked for events.
-            let _ = component.events();
+            // Some components find out that they are disabled only when first used.
+            let _ = component.event_set();
             component.info()
         };
         let presets = papi.presets()?;

@@ -6,7 +6,7 @@ mod papi_sets;
 use self::group::Group;
 use self::papi_sets::PapiSets;
 use crate::scale::never_scheduled;
-use crate::{Cause, Event, Reading, Unavailable, papi, sys};
+use crate::{Cause, Event, Reading, Unavailable, sys};
 
 /// Running counters of the thread that opened them. Dropping them releases their descriptors.
 ///
@@ -108,13 +108,13 @@ impl ThreadCounters {
 
         let reading = |index: usize| {
             let estimated = self.readings[index].estimated || self.missed_ns(index) > missed[index];
-            let mut reading = self.reading(index, before[index].and(after[index]), estimated);
+            let count =
+                after[index].zip(before[index]).and_then(|(end, start)| end.checked_sub(start));
+            let mut reading = self.reading(index, count, estimated);
             if self.forks != forks {
                 let message = "the region began in the parent process; measure after the fork";
                 reading.count = Err(Unavailable::new(Cause::GivenUp, message));
             }
-            let since = |after: u64| after.checked_sub(before[index]?);
-            reading.count = reading.count.and_then(|n| since(n).ok_or_else(papi::not_a_count));
             reading
         };
         (result, slots.map(reading).collect())

@@ -4,8 +4,6 @@ use std::path::Path;
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::thread::JoinHandle;
 
-use crosscut_papi::Papi;
-
 use crate::guest::Claim;
 use crate::papi::{self, Set, Subject};
 use crate::{Cause, Reading, Unavailable, sys};
@@ -63,7 +61,7 @@ impl Drop for PapiThread {
 }
 
 fn attach(tids: &[u32], readings: &mut [Reading]) -> Vec<Set> {
-    let papi = match Papi::load() {
+    let papi = match papi::shared() {
         Ok(papi) => papi,
         Err(error) => {
             papi::fail(readings, &papi::slots(readings), &papi::explain(&error));

@@ -33,7 +33,7 @@ impl PapiSets {
         let started = if guest {
             Self::start_as_guest(readings)
         } else {
-            let sets = Papi::load().map(|papi| papi::start(papi, readings, Subject::Caller));
+            let sets = papi::shared().map(|papi| papi::start(papi, readings, Subject::Caller));
             sets.map(|sets| Self { sets, claims: Vec::new() }).map_err(|it| papi::explain(&it))
         };
         started.unwrap_or_else(|why| {
@@ -106,7 +106,7 @@ fn private_papi() -> Result<Papi, Unavailable> {
         return Err(papi::explain(&Error::Forked));
     }
     // Two copies would still compete for the hardware, and the program's could lose.
-    if sys::is_loaded("libpapi.so") {
+    if papi::belongs_to_program() {
         let message = "the program uses PAPI itself, and counting beside it could make its calls \
                        fail; use a name of perf's, such as cycles";
         return Err(Unavailable::new(Cause::GivenUp, message));

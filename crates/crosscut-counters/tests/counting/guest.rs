@@ -129,6 +129,15 @@ fn papi_is_given_up_in_a_program_that_has_it_and_the_kernel_stands_in() {
 
 #[test]
 #[ignore = "needs `cargo xtask test --full`"]
+fn looking_a_name_up_is_not_taken_for_the_programs_use_of_papi() {
+    alone(papi_7_2, || {
+        crosscut_counters::Event::lookup(FAULTS_IN_PAPI).unwrap();
+        assert_counts(&mut guest(FAULTS_IN_PAPI));
+    });
+}
+
+#[test]
+#[ignore = "needs `cargo xtask test --full`"]
 fn a_program_that_loads_papi_later_is_not_disturbed() {
     alone(papi_7_2, || {
         let mut counters = guest(FAULTS_IN_PAPI);
@@ -143,6 +152,8 @@ fn a_program_that_loads_papi_later_is_not_disturbed() {
 fn a_forked_child_gives_papi_up_and_the_parent_counts_on() {
     alone(papi_7_2, || {
         let mut counters = guest(FAULTS_IN_PAPI);
+        let listed = std::process::Command::new("ls").args(["-l", "/proc/self/fd"]).output();
+        assert!(!String::from_utf8_lossy(&listed.unwrap().stdout).contains("perf_event"));
         forked(|| {
             let why = counters.readings().remove(0).count.unwrap_err();
             assert!(why.to_string().contains("forked child"), "{why}");

@@ -24,14 +24,25 @@ fn a_region_has_its_own_faults_while_another_thread_faults_too() {
     }
 }
 
-#[test]
-fn every_event_of_a_mixed_group_counts_from_the_moment_it_opens() {
-    for names in
-        [["task-clock", "page-faults"], ["page-faults", "task-clock"], ["faults", "cpu-clock"]]
-    {
+fn assert_a_mixed_group_counts_at_once(clock: &str, faults: &str) {
+    for names in [[clock, faults], [faults, clock]] {
         let ((), readings) = ThreadCounters::open(&events(&names)).measure(|| touch_pages(20));
         assert!(readings.iter().all(|reading| count(reading) >= 20), "{readings:?}");
     }
+}
+
+#[test]
+fn every_event_of_a_mixed_group_counts_from_the_moment_it_opens() {
+    assert_a_mixed_group_counts_at_once("task-clock", "page-faults");
+    assert_a_mixed_group_counts_at_once("cpu-clock", "page-faults");
+}
+
+#[test]
+#[ignore = "needs `cargo xtask test --full`"]
+fn every_event_of_a_mixed_papi_set_counts_from_the_moment_it_opens() {
+    alone(crate::papi_7_2, || {
+        assert_a_mixed_group_counts_at_once("perf::TASK-CLOCK:u=1", FAULTS_IN_PAPI)
+    });
 }
 
 #[test]

@@ -13,9 +13,6 @@ on_each_papi! {
         set.add("perf::PAGE-FAULTS").unwrap();
         let (mut running, mut counts) = (set.start().unwrap(), [0; 2]);
         assert_eq!(running.read(&mut [0]), Err(Error::BufferLength { events: 2, buffer: 1 }));
-        // The kernel starts a group's other kinds of event at its next context switch.
-        std::thread::sleep(std::time::Duration::from_millis(1));
-        running.reset().unwrap();
         touch_pages(10_000);
         running.read(&mut counts).unwrap();
         assert!(counts[0] > 0);

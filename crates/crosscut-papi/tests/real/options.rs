@@ -152,6 +152,19 @@ on_each_papi! {
         }
     }
 
+    fn the_uncore_component_keeps_options_without_a_pmu(papi) {
+        let uncore = papi.component("perf_event_uncore").unwrap();
+        if let Some(reason) = uncore.info().unwrap().disabled {
+            let refusal = Error::Disabled { name: "perf_event_uncore".into(), reason };
+            return assert_eq!(uncore.event_set().unwrap_err(), refusal);
+        }
+        for option in [O::Inherit(true), O::Domain(Domain::KERNEL), O::Cpu(Some(0))] {
+            let mut set = uncore.event_set().unwrap();
+            set.set(&option).unwrap();
+            assert_eq!(set.get(option.kind()), Ok(option));
+        }
+    }
+
     fn itimer_keeps_sense_and_refuses_nonsense(papi) {
         let Ok(O::Itimer(first)) = papi.get(K::Itimer) else { panic!() };
         assert_eq!((first.timer, first.signal), (Timer::Profile, libc::SIGPROF));
