@@ -47,6 +47,9 @@ pub fn write(trace: &Trace, report: &Report, mut out: impl Write) -> io::Result<
     };
     // In JSON a `<` can only be inside a string, where this escape means the same.
     let data = serde_json::to_string(&data)?.replace('<', "\\u003c");
+    // Joined into one, the modules have nothing left to import.
+    let script: String =
+        SCRIPT.split_inclusive('\n').filter(|line| !line.starts_with("import ")).collect();
     let page = html! {
         (DOCTYPE)
         html lang="en" {
@@ -68,7 +71,7 @@ pub fn write(trace: &Trace, report: &Report, mut out: impl Write) -> io::Result<
                 }
                 div #tip hidden {}
                 script #data type="application/json" { (PreEscaped(data)) }
-                script { "'use strict';" (PreEscaped(SCRIPT)) }
+                script type="module" { (PreEscaped(script)) }
             }
         }
     };

@@ -6,8 +6,10 @@ use crosscut_trace::Outcome;
 
 use crate::{engine, report};
 
-/// A run of kernels, each given by its name, its count and the microseconds of its nth launch.
-fn run(kernels: &[(&str, u64, &dyn Fn(u64) -> u64)]) -> Report {
+/// A name, a count, and the microseconds of the nth launch.
+type Kernel<'a> = (&'a str, u64, &'a dyn Fn(u64) -> u64);
+
+fn run(kernels: &[Kernel]) -> Report {
     report(|s| {
         for &(name, count, microseconds) in kernels {
             (0..count).for_each(|n| s.launch(name, microseconds(n) * US));

@@ -1,6 +1,13 @@
 //! The `crosscut` binary, run as users run it. Each subject is a module.
 
+mod diff;
+mod export;
+mod html;
 mod import;
 mod merge;
+mod profiler_cli;
+mod report;
+mod scripted;
 mod support;
 mod usage;
+mod view;

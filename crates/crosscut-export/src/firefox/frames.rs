@@ -10,9 +10,15 @@ use serde_json::{Value, json};
 
 use crate::stacks::{FrameText, Stacks};
 
-/// The names of the profile's modules.
+/// A function that has others inlined into it: its module and its name.
+type Symbol<'a> = (&'a str, &'a str);
+
+/// The profile's modules. A trace has no addresses, so a symbol's position here stands for one.
 #[derive(Default)]
-pub(super) struct Libs<'a>(IndexSet<&'a str>);
+pub(super) struct Libs<'a> {
+    names: IndexSet<&'a str>,
+    symbols: IndexSet<Symbol<'a>>,
+}
 
 impl Libs<'_> {
     pub(super) fn into_json(self) -> Vec<Value> {
@@ -22,7 +28,7 @@ impl Libs<'_> {
                 "breakpadId": "", "codeId": null, "arch": null,
             })
         };
-        self.0.into_iter().map(lib).collect()
+        self.names.into_iter().map(lib).collect()
     }
 }
 
@@ -41,7 +47,8 @@ pub(super) struct Frames<'a> {
     indices: HashMap<StackId, usize>,
     prefixes: Vec<Option<usize>>,
     leaves: Vec<usize>,
-    frames: IndexSet<FrameText<'a>>,
+    /// The viewer marks a frame as inlined only if it has the symbol that it was inlined into.
+    frames: IndexSet<(FrameText<'a>, Option<Symbol<'a>>)>,
 }
 
 #[derive(Serialize)]
@@ -62,7 +69,11 @@ impl<'a> Frames<'a> {
             outwards.take_while(|stack| !self.indices.contains_key(stack)).collect();
         for stack in missing.into_iter().rev() {
             self.prefixes.push(stacks.table.parent(stack).map(|parent| self.indices[&parent]));
-            self.leaves.push(self.frames.insert_full(stacks.text(*stacks.table.frame(stack))).0);
+            let frame = stacks.text(*stacks.table.frame(stack));
+            let mut outer = stacks.table.frames(stack).map(|&frame| stacks.text(frame));
+            let host = outer.nth(frame.inline_depth.into()).filter(|_| frame.inline_depth > 0);
+            let symbol = host.and_then(|host| host.module.zip(Some(host.name)));
+            self.leaves.push(self.frames.insert_full((frame, symbol)).0);
             self.indices.insert(stack, self.leaves.len() - 1);
         }
         self.indices[&stack]
@@ -70,7 +81,8 @@ impl<'a> Frames<'a> {
 
     pub(super) fn into_tables(self, mut strings: Strings<'a>, libs: &mut Libs<'a>) -> Tables<'a> {
         let (mut functions, mut modules) = (IndexSet::new(), IndexSet::new());
-        let frames = || self.frames.iter();
+        let mut symbols = IndexSet::new();
+        let frames = || self.frames.iter().map(|(frame, _)| frame);
         let func: Vec<_> =
             frames().map(|f| functions.insert_full((f.name, f.module, f.file)).0).collect();
         let frame_table = json!({
@@ -82,7 +94,7 @@ impl<'a> Frames<'a> {
             "address": column(frames(), |_| -1),
             "subcategory": column(frames(), |_| 0),
             "innerWindowID": column(frames(), |_| 0),
-            "nativeSymbol": column(frames(), |_| ()),
+            "nativeSymbol": column(&self.frames, |(_, host)| host.map(|s| symbols.insert_full(s).0)),
             "column": column(frames(), |_| ()),
         });
         let func_table = json!({
@@ -100,17 +112,24 @@ impl<'a> Frames<'a> {
         const LIBRARY: u8 = 1;
         let resource_table = json!({
             "length": modules.len(),
-            "lib": column(&modules, |&module| libs.0.insert_full(module).0),
+            "lib": column(&modules, |&module| libs.names.insert_full(module).0),
             "name": column(&modules, |&module| strings.index(module)),
             "host": column(&modules, |_| ()),
             "type": column(&modules, |_| LIBRARY),
+        });
+        let native_symbols = json!({
+            "length": symbols.len(),
+            "libIndex": column(&symbols, |&(module, _)| libs.names.insert_full(module).0),
+            "name": column(&symbols, |&(_, name)| strings.index(name)),
+            "address": column(&symbols, |&symbol| libs.symbols.insert_full(symbol).0),
+            "functionSize": column(&symbols, |_| ()),
         });
         Tables {
             stack_table: json!({"length": self.leaves.len(), "prefix": self.prefixes, "frame": self.leaves}),
             frame_table,
             func_table,
             resource_table,
-            native_symbols: json!({"length": 0, "address": [], "functionSize": [], "libIndex": [], "name": []}),
+            native_symbols,
             string_array: strings.0.into_iter().collect(),
         }
     }

@@ -1,5 +1,7 @@
 // A flame graph that zooms and searches. Only frames wide enough to see become elements.
 
+import { addSection, CATEGORIES, formatShare, formatTime, hideTip, make, searchBox, showTip } from './common.js';
+
 const FRAME_HEIGHT = 21;
 const NARROWEST_FRAME = 0.001;
 
@@ -25,7 +27,7 @@ function matchedWeight(root, matches) {
   const pending = [root];
   for (const node of pending) {
     if (matches(node)) weight += node.weight;
-    else node.children.forEach((child) => pending.push(child));
+    else for (const child of node.children) pending.push(child);
   }
   return weight;
 }
@@ -49,7 +51,7 @@ function placeFrames(focus) {
 }
 
 /** @param {FlameData} data @returns {void} */
-function addFlame(data) {
+export function addFlame(data) {
   const root = flameTree(data);
   let [focus, query] = [root, ''];
   /** @type {(node: FlameNode) => boolean} */
@@ -88,7 +90,7 @@ function addFlame(data) {
     const placed = placeFrames(focus);
     const depth = placed.reduce((deepest, [{ depth }]) => Math.max(deepest, depth), 0);
     graph.replaceChildren();
-    placed.forEach((place) => graph.append(frame(place)));
+    for (const place of placed) graph.append(frame(place));
     graph.style.height = `${(depth + 1) * FRAME_HEIGHT}px`;
   }
 

@@ -1,9 +1,11 @@
 // A table that sorts and filters. It holds every row and shows a few at a time.
 
+import { addSection, make, searchBox } from './common.js';
+
 const FIRST_ROWS = 10;
 
 /** @param {TableData} data @returns {void} */
-function addTable(data) {
+export function addTable(data) {
   /** The column of names is -1. @type {number | undefined} */
   let sortedBy;
   let [descending, query, shown] = [true, '', FIRST_ROWS];
@@ -42,7 +44,7 @@ function addTable(data) {
   function draw() {
     const rows = data.rows.filter((row) => row.name.toLowerCase().includes(query));
     body.replaceChildren();
-    rows.slice(0, shown).forEach((row) => body.append(line(row)));
+    for (const row of rows.slice(0, shown)) body.append(line(row));
     more.hidden = rows.length <= shown;
     more.textContent = `Show more of ${rows.length.toLocaleString('en')}`;
   }

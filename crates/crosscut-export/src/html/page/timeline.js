@@ -1,5 +1,7 @@
 // The overview of threads and queues. Dragging zooms in.
 
+import { addSection, CATEGORIES, formatTime, hideTip, make, showTip } from './common.js';
+
 const LANE_HEIGHT = 14;
 
 /**
@@ -35,7 +37,7 @@ function ticks(from, to) {
 }
 
 /** @param {TimelineData} data @returns {void} */
-function addTimeline(data) {
+export function addTimeline(data) {
   let [from, to] = [data.fromNs, data.toNs];
   /** Where a drag began. @type {number | undefined} */
   let anchor;
@@ -76,14 +78,16 @@ function addTimeline(data) {
     const style = getComputedStyle(grid);
     const palette = CATEGORIES.map((category) => style.getPropertyValue(`--${category}`));
     const colours = data.labels.map(([, category]) => palette[category]);
-    canvases.forEach((canvas, track) => paintLanes(canvas, data.tracks[track][1], colours, from, to));
+    for (const [track, [, lanes]] of data.tracks.entries()) paintLanes(canvases[track], lanes, colours, from, to);
     axis.replaceChildren(selection);
     for (const time of ticks(from, to)) {
       axis.appendChild(make('small', {}, formatTime(time, 10))).style.left = position(time);
     }
   }
 
-  grid.onmousedown = (event) => void (anchor = timeAt(event));
+  grid.onmousedown = (event) => {
+    anchor = timeAt(event);
+  };
   grid.onmousemove = (event) => {
     if (anchor === undefined) return;
     const [start, end] = [anchor, timeAt(event)].sort((a, b) => a - b);

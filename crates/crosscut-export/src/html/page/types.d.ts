@@ -1,4 +1,4 @@
-// What `html.rs` puts in the page. The scripts are joined into one, so they share their globals.
+// What `html.rs` puts in the page.
 
 interface PageData {
   flames: FlameData[];
