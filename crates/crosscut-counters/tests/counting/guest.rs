@@ -67,7 +67,7 @@ fn assert_threads_release_their_descriptors(name: &'static str) {
         let threads: Vec<_> = (0..8).map(|_| std::thread::spawn(work)).collect();
         threads.into_iter().for_each(|thread| thread.join().unwrap());
     }
-    assert_eq!(event_descriptors(), []);
+    assert_eq!(event_descriptors(), [0; 0]);
 }
 
 #[test]
