@@ -65,7 +65,7 @@ impl Window {
 
     /// The whole trace clips nothing, since a clock's error can put a command just past its end.
     pub(crate) fn clip(&self, times: Intervals) -> Intervals {
-        if self.description.is_some() { times.split(&self.times).0 } else { times }
+        if self.description.is_some() { times.within(&self.times) } else { times }
     }
 }
 
@@ -86,7 +86,7 @@ impl Filter {
         selection.keep_events(trace);
         window.times = Intervals::between(range.0, range.1.min(trace.run.duration_ns));
         if let Some(name) = &self.span {
-            window.times = times_of_work(trace).split(&window.times).0;
+            window.times = times_of_work(trace).within(&window.times);
             let layers = std::mem::take(&mut trace.layers);
             for layer in layers.rows().iter().filter(|layer| layer.name == *name) {
                 trace.layers.push(layer.clone());

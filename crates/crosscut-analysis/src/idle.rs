@@ -105,22 +105,23 @@ pub(crate) fn split(study: &Study) -> Vec<Idle> {
     let (mut idles, mut stalls) = (Vec::new(), Vec::new());
     for (busy, users) in study.busy.iter().zip(users) {
         let host = Host::together(users.into_iter().map(|process| &hosts[process]));
-        let (_, idle) = study.window.times.split(busy);
-        let (mut rest, absent) = idle.split(&host.alive);
-        let mut parts = vec![(Cause::NoProcess, absent.total_ns())];
-        for (cause, calls) in &host.calls {
-            let inside;
-            (inside, rest) = rest.split(calls);
-            parts.push((*cause, inside.total_ns()));
+        let mut rest = study.window.times.without(busy);
+        let (idle_ns, mut parts) = (rest.total_ns(), Vec::new());
+        let absent = Intervals::between(0, u64::MAX).without(&host.alive);
+        let calls = host.calls.iter().map(|(cause, times)| (*cause, times));
+        for (cause, times) in [(Cause::NoProcess, &absent)].into_iter().chain(calls) {
+            let before_ns = rest.total_ns();
+            rest = rest.without(times);
+            parts.push((cause, before_ns - rest.total_ns()));
         }
         let (first_ns, last_ns) = busy.extent();
-        let (midway, _) = rest.split(&Intervals::between(first_ns, last_ns));
+        let midway = rest.within(&Intervals::between(first_ns, last_ns));
         let stall = |times: &Intervals| Stall {
             total_ns: times.total_ns(),
             running: host.running(study, times),
             spans: Sums::default(),
         };
-        idles.push(Idle::new(study, idle.total_ns(), parts, stall(&rest), stall(&midway)));
+        idles.push(Idle::new(study, idle_ns, parts, stall(&rest), stall(&midway)));
         stalls.push([rest, midway]);
     }
     charge_spans(study, &stalls, &mut idles);

@@ -1,13 +1,14 @@
 //! Sets of moments, packed so that ten million intervals take some 40 MB.
 
-use std::{iter::Peekable, mem};
+use std::iter::Peekable;
 
 use itertools::Itertools;
 
 /// From a start up to, but without, an end.
 pub(crate) type Interval = (u64, u64);
 
-/// Disjoint intervals in order, each stored as its distance from the last and its length.
+/// Disjoint intervals in order, each stored as its distance from the last and its length, seven
+/// bits to a byte.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Intervals {
     packed: Vec<u8>,
@@ -36,9 +37,13 @@ impl Intervals {
 
     fn append(&mut self, (start, end): Interval) {
         if start < end {
-            let entry = (start - self.end_ns, end - start);
-            self.packed = postcard::to_extend(&entry, mem::take(&mut self.packed))
-                .expect("numbers serialise into a growing buffer");
+            for mut number in [start - self.end_ns, end - start] {
+                while number >= 0x80 {
+                    self.packed.push(number as u8 | 0x80);
+                    number >>= 7;
+                }
+                self.packed.push(number as u8);
+            }
             self.end_ns = end;
             self.total_ns += end - start;
         }
@@ -54,42 +59,56 @@ impl Intervals {
     }
 
     fn iter(&self) -> Iter<'_> {
-        Iter { rest: &self.packed, end_ns: 0 }
+        Iter { bytes: self.packed.iter(), time_ns: 0 }
     }
 
     pub(crate) fn cursor(&self) -> Cursor<'_> {
         Cursor(self.iter().peekable())
     }
 
-    /// The moments that are also in `other`, and those that are not.
-    pub(crate) fn split(&self, other: &Self) -> (Self, Self) {
-        let (mut inside, mut outside) = (Self::default(), Self::default());
-        let mut other = other.cursor();
+    /// The moments that are also in `other`.
+    pub(crate) fn within(&self, other: &Self) -> Self {
+        let (mut shared, mut other) = (Self::default(), other.cursor());
+        self.iter().for_each(|interval| other.overlaps(interval, |part| shared.append(part)));
+        shared
+    }
+
+    /// The moments that are not in `other`.
+    pub(crate) fn without(&self, other: &Self) -> Self {
+        let (mut rest, mut other) = (Self::default(), other.cursor());
         for (mut start, end) in self.iter() {
             other.overlaps((start, end), |shared| {
-                outside.append((start, shared.0));
-                inside.append(shared);
+                rest.append((start, shared.0));
                 start = shared.1;
             });
-            outside.append((start, end));
+            rest.append((start, end));
         }
-        (inside, outside)
+        rest
     }
 }
 
 struct Iter<'a> {
-    rest: &'a [u8],
-    end_ns: u64,
+    bytes: std::slice::Iter<'a, u8>,
+    time_ns: u64,
+}
+
+impl Iter<'_> {
+    fn next_time(&mut self) -> Option<u64> {
+        for (shift, byte) in (0..).step_by(7).zip(&mut self.bytes) {
+            self.time_ns += u64::from(byte & 0x7f) << shift;
+            if byte & 0x80 == 0 {
+                return Some(self.time_ns);
+            }
+        }
+        None
+    }
 }
 
 impl Iterator for Iter<'_> {
     type Item = Interval;
 
     fn next(&mut self) -> Option<Interval> {
-        let ((gap, length), rest) = postcard::take_from_bytes::<(u64, u64)>(self.rest).ok()?;
-        let start = self.end_ns + gap;
-        (self.rest, self.end_ns) = (rest, start + length);
-        Some((start, self.end_ns))
+        self.next_time().zip(self.next_time())
     }
 }
 
@@ -165,15 +184,16 @@ mod tests {
     }
 
     fn intervals() -> impl Strategy<Value = Vec<Interval>> {
-        vec((0..300u64, 0..30u64).prop_map(|(start, length)| (start, start + length)), 0..20)
+        vec((0..900u64, 0..200u64).prop_map(|(start, length)| (start, start + length)), 0..8)
     }
 
     proptest! {
         #![proptest_config(crosscut_testkit::seeded(200))]
 
         #[test]
-        fn splitting_agrees_with_sets_of_single_moments(a in intervals(), b in intervals()) {
-            let (inside, outside) = Intervals::from_iter(a.clone()).split(&Intervals::from_iter(b.clone()));
+        fn intersection_and_difference_agree_with_sets_of_single_moments(a in intervals(), b in intervals()) {
+            let [x, y] = [&a, &b].map(|set| Intervals::from_iter(set.clone()));
+            let (inside, outside) = (x.within(&y), x.without(&y));
             let (a, b) = (moments(a), moments(b));
             prop_assert_eq!(moments(inside.iter()), &a & &b);
             prop_assert_eq!(moments(outside.iter()), &a - &b);

@@ -4,6 +4,7 @@ mod diff;
 mod page;
 
 use crosscut_analysis::{Report, units::time};
+use crosscut_trace::Origin;
 use itertools::Itertools;
 
 use self::page::Page;
@@ -30,14 +31,7 @@ fn render(report: &Report, brief: bool) -> String {
     if !(brief && report.ranks.is_some()) {
         write_devices(&mut page, report, brief);
     }
-    if !report.findings.is_empty() {
-        page.blank();
-    }
-    for finding in &report.findings {
-        page.line(&format!("{:>9}  {}", time(finding.cost_ns), finding.id));
-        page.paragraph(&finding.message);
-        page.paragraph(&format!("Cure: {}", finding.cure));
-    }
+    write_findings(&mut page, report, brief);
     for table in tables(report, brief) {
         page.table(&table, if brief { 5 } else { 25 }, !brief);
     }
@@ -53,6 +47,24 @@ fn render(report: &Report, brief: bool) -> String {
 /// The cause that a note gives, by which it is known to repeat a warning.
 fn last_clause(text: &str) -> &str {
     text.split_once(": ").map_or(text, |(_, cause)| cause)
+}
+
+fn write_findings(page: &mut Page, report: &Report, brief: bool) {
+    if !report.findings.is_empty() {
+        page.blank();
+    } else if report.device_ns > Some(0) && report.origin != Origin::Imported {
+        page.fact("Findings", "none");
+    }
+    for (index, finding) in report.findings.iter().enumerate() {
+        let heading = format!("{:>9}  {}", time(finding.cost_ns), finding.id);
+        if brief && index >= 3 {
+            page.line(&format!("{heading}{}", finding.place));
+        } else {
+            page.line(&heading);
+            page.paragraph(&finding.message);
+            page.paragraph(&format!("Cure: {}", finding.cure));
+        }
+    }
 }
 
 fn write_devices(page: &mut Page, report: &Report, brief: bool) {

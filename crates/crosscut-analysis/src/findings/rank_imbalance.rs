@@ -119,7 +119,7 @@ impl Job<'_> {
     /// A rank that sleeps or does I/O shows only in how long the others spin.
     fn waited_for(&self, mpi: Option<Spread>, report: &Report) -> Option<Evidence> {
         let Spread { min, mean, min_rank: rank, .. } = mpi?;
-        let cost_ns = mean - min;
+        let cost_ns = mean.saturating_sub(min);
         if min > mean / 2 || !matters(cost_ns, 10, self.study.window.times.total_ns()) {
             return None;
         }

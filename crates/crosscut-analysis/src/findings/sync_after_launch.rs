@@ -111,8 +111,9 @@ impl Batch {
     fn add(&mut self, command: &Command, is_kernel: bool, is_first: bool) {
         self.kernels += u64::from(is_kernel);
         if let Outcome::Timed(at) = command.outcome {
-            if is_kernel && !is_first {
+            if is_kernel {
                 let latency_ns = at.start_ns.saturating_sub(command.enqueue_ns.max(self.end_ns));
+                let latency_ns = if is_first { 0 } else { latency_ns };
                 self.kernel_ns = Some((latency_ns, at.end_ns.saturating_sub(at.start_ns)));
             }
             self.end_ns = self.end_ns.max(at.end_ns);

@@ -30,7 +30,7 @@ fn a_wait_after_each_launch_costs_its_round_trips() {
             }
         }
     });
-    assert_eq!(finding.cost_ns, 499 * (LATENCY_NS + WAKE_NS));
+    assert_eq!(finding.cost_ns, 499 * LATENCY_NS + 500 * WAKE_NS);
     assert!(finding.message.contains("clFinish in step (app.c:4)"), "{}", finding.message);
 }
 

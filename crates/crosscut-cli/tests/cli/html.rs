@@ -70,7 +70,7 @@ fn the_page_zooms_searches_and_sorts() {
 
         const queue = all('canvas').at(-1);
         const { left, width } = queue.getBoundingClientRect();
-        const pixels = queue.getContext('2d').getImageData(0, 5, queue.width, 1).data;
+        const pixels = queue.getContext('2d').getImageData(0, 10, queue.width, 1).data;
         const busy = pixels.filter((alpha, i) => i % 4 === 3 && alpha > 127).length / queue.width;
         for (const [kind, at] of [['mousedown', 0.5], ['mouseup', 0.6]]) {
             queue.dispatchEvent(new MouseEvent(kind, { bubbles: true, clientX: left + at * width }));

@@ -72,6 +72,8 @@ impl Page {
     /// The first `limit` rows. `roomy` lets names run past the page's width.
     pub(super) fn table(&mut self, table: &Table, limit: usize, roomy: bool) {
         let rows = &table.rows[..table.rows.len().min(limit)];
+        let headings: Vec<_> =
+            table.headings.iter().map(|text| cut(&printable(text), 60)).collect();
         let width = |(column, heading): (usize, &String)| {
             let texts = rows.iter().map(|row| &row.cells[column].1).chain([heading]);
             texts.map(|text| text.chars().count()).max().unwrap_or(0).max(if column == 0 {
@@ -80,7 +82,7 @@ impl Page {
                 7
             })
         };
-        let widths: Vec<_> = table.headings.iter().enumerate().map(width).collect();
+        let widths: Vec<_> = headings.iter().enumerate().map(width).collect();
         let align = |texts: &mut dyn Iterator<Item = &String>| {
             texts.zip(&widths).map(|(text, width)| format!("{text:>width$}  ")).join("")
         };
@@ -91,7 +93,7 @@ impl Page {
             _ => String::new(),
         };
         self.blank();
-        self.line(&format!("{}{}{part}", align(&mut table.headings.iter()), table.title));
+        self.line(&format!("{}{}{part}", align(&mut headings.iter()), table.title));
         for row in rows {
             self.line(&(align(&mut row.cells.iter().map(|cell| &cell.1)) + &label(row, room)));
         }

@@ -2,30 +2,44 @@
 
 import { addSection, CATEGORIES, formatTime, hideTip, make, showTip } from './common.js';
 
-const LANE_HEIGHT = 14;
+const LANE_HEIGHT = 16;
 
 /**
- * A bar is as strong as the share of it that its events fill.
+ * For each column of pixels: the share of its time that events fill, and the label that fills most.
+ * @param {Bar[]} bars @param {number} width @param {number} from @param {number} to
+ * @returns {{ filled: number, most: number, label: number }[]}
+ */
+function fillColumns(bars, width, from, to) {
+  const columns = Array.from({ length: width }, () => ({ filled: 0, most: 0, label: 0 }));
+  const scale = width / (to - from);
+  for (const [start, end, label, , filled] of bars) {
+    const [left, right] = [(start - from) * scale, (end - from) * scale];
+    // The last column of a wide bar stays empty, to part it from the next.
+    const stop = Math.min(width, right - left > 8 ? right - 1 : right);
+    for (let x = Math.max(0, Math.floor(left)); x < stop; x++) {
+      const share = ((Math.min(right, x + 1) - Math.max(left, x)) * filled) / Math.max(1, end - start);
+      columns[x].filled += share;
+      if (share > columns[x].most) Object.assign(columns[x], { most: share, label });
+    }
+  }
+  return columns;
+}
+
+/**
  * @param {HTMLCanvasElement} canvas @param {Bar[][]} lanes @param {string[]} colours
  * @param {number} from @param {number} to @returns {void}
  */
 function paintLanes(canvas, lanes, colours, from, to) {
-  canvas.width = canvas.clientWidth * devicePixelRatio;
-  canvas.height = lanes.length * LANE_HEIGHT * devicePixelRatio;
+  const height = LANE_HEIGHT * devicePixelRatio;
+  [canvas.width, canvas.height] = [canvas.clientWidth * devicePixelRatio, lanes.length * height];
   const context = /** @type {CanvasRenderingContext2D} */ (canvas.getContext('2d'));
-  const [scale, height] = [canvas.width / (to - from), LANE_HEIGHT * devicePixelRatio];
-  lanes.forEach((bars, lane) => {
-    for (const [start, end, label, , filled] of bars) {
-      if (end < from || start > to) continue;
-      const left = Math.max(0, (start - from) * scale);
-      const width = Math.min(canvas.width, (end - from) * scale) - left;
-      const drawn = width > 6 ? width - 0.5 : Math.max(width, 1);
-      const share = Math.min(1, filled / Math.max(1, end - start)) * Math.min(1, 2 * width);
-      context.globalAlpha = Math.max(0.25, share);
+  for (const [lane, bars] of lanes.entries()) {
+    for (const [x, { filled, label }] of fillColumns(bars, canvas.width, from, to).entries()) {
+      if (filled === 0) continue;
       context.fillStyle = colours[label];
-      context.fillRect(left, lane * height, drawn, height - devicePixelRatio);
+      context.fillRect(x, (lane + 1) * height, 1, -Math.max(1.5, Math.min(1, filled) * (height - 2)));
     }
-  });
+  }
 }
 
 /** Round times to label between two others. @param {number} from @param {number} to @returns {number[]} */
