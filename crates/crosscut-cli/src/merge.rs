@@ -4,7 +4,7 @@ use std::{path::PathBuf, process::ExitCode};
 
 use crosscut_merge::{Alignment, Merge, MergeError};
 
-use crate::files::announce;
+use crate::{files::announce, progress};
 
 /// Make one trace from those of a parallel job's ranks
 #[derive(clap::Args)]
@@ -19,8 +19,8 @@ pub(crate) struct Args {
 
 impl Args {
     pub(crate) fn run(self) -> anyhow::Result<ExitCode> {
-        let merge = Merge::plan(self.files)?;
-        merge.save(&self.output).map_err(|error| match error {
+        let merge = progress::during("reading", || Merge::plan(self.files))?;
+        progress::during("merging", || merge.save(&self.output)).map_err(|error| match error {
             MergeError::Write(cause) => {
                 anyhow::Error::new(cause).context(format!("cannot write {}", self.output.display()))
             }
