@@ -7,6 +7,7 @@ mod entry;
 mod error;
 mod journal;
 mod layout;
+mod note;
 mod read;
 mod record;
 #[allow(unsafe_code)]
@@ -21,7 +22,8 @@ pub use current::{JOURNAL_VARIABLE, current, install, is_on, with_stream};
 pub use entry::{CommandId, Entry, Outcome, SpanId};
 pub use error::Error;
 pub use journal::{Journal, Loss, Settings};
-pub use read::{Bookmark, Entries, StoredStream};
+pub use note::{Change, Ending, Launch, Note};
+pub use read::{Entries, StoredStream};
 pub use record::{Address, Class, Code, Device, Label, Queue, Record, Site};
 pub use shared::Shared;
 pub use stream::Stream;

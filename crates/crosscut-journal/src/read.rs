@@ -59,6 +59,11 @@ impl StoredStream {
         self.id
     }
 
+    /// The size of its entries.
+    pub fn bytes(&self) -> u64 {
+        self.stored_bytes + self.live.len() as u64
+    }
+
     /// The last time that its writer read both clocks.
     pub fn latest(&self) -> TickPair {
         self.latest
@@ -66,21 +71,14 @@ impl StoredStream {
 
     /// Reads from the start.
     pub fn entries(&self) -> Result<Entries, Error> {
-        self.entries_from(Bookmark::default())
-    }
-
-    /// Reads from where an earlier reader was.
-    pub fn entries_from(&self, at: Bookmark) -> Result<Entries, Error> {
         let mut file = File::open(&self.path)?;
-        file.seek(SeekFrom::Start(stream::WORDS as u64 * 8 + at.bytes))?;
-        let stored = file.take(self.stored_bytes.saturating_sub(at.bytes));
-        let live = self.live.get(at.bytes.saturating_sub(self.stored_bytes) as usize..);
-        let live = io::Cursor::new(live.unwrap_or_default().to_vec());
+        file.seek(SeekFrom::Start(stream::WORDS as u64 * 8))?;
+        let (stored, live) = (file.take(self.stored_bytes), io::Cursor::new(self.live.clone()));
         Ok(Entries {
             input: BufReader::with_capacity(1 << 16, stored.chain(live)),
-            end: self.stored_bytes + self.live.len() as u64,
+            end: self.bytes(),
             stream: self.id,
-            at,
+            at: Place::default(),
             payload: Vec::new(),
         })
     }
@@ -91,30 +89,13 @@ fn cut_short(error: io::Error) -> Error {
 }
 
 /// A place between two entries.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Bookmark {
+#[derive(Debug, Default)]
+struct Place {
     bytes: u64,
     base_ticks: u64,
     ticks: u64,
     spans: u64,
     commands: u64,
-}
-
-impl Bookmark {
-    /// How many bytes precede it.
-    pub fn bytes(&self) -> u64 {
-        self.bytes
-    }
-
-    /// How many beginnings and resumptions precede it.
-    pub fn spans(&self) -> u64 {
-        self.spans
-    }
-
-    /// How many enqueues precede it.
-    pub fn commands(&self) -> u64 {
-        self.commands
-    }
 }
 
 /// Reads a stream's entries in order.
@@ -123,16 +104,11 @@ pub struct Entries {
     input: BufReader<io::Chain<io::Take<File>, io::Cursor<Vec<u8>>>>,
     end: u64,
     stream: u32,
-    at: Bookmark,
+    at: Place,
     payload: Vec<u8>,
 }
 
 impl Entries {
-    /// The place before the next entry.
-    pub fn bookmark(&self) -> Bookmark {
-        self.at
-    }
-
     /// The next entry with its ticks, or `None` at the end.
     #[inline]
     pub fn read(&mut self) -> Result<Option<(u64, Entry<'_>)>, Error> {

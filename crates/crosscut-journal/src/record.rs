@@ -4,7 +4,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{CommandId, Outcome, SpanId, TickPair};
+use crate::{CommandId, Note, Outcome, SpanId};
 
 /// A definition, or a fact about the entry next to it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -68,10 +68,9 @@ pub enum Record<'a> {
     Warning(&'a str),
     /// Device calls of this process are being traced.
     Intercepting,
-    /// A moment on both clocks.
-    Ticks(TickPair),
-    /// What the recorder noted, in an encoding of its own.
-    Recorder(&'a [u8]),
+
+    /// What the recorder saw from outside.
+    Note(Note),
 }
 
 /// What a span or mark is called.

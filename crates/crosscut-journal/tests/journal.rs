@@ -31,10 +31,8 @@ fn a_span_takes_sixteen_bytes() {
         let span = stream.begin(1).unwrap();
         stream.end(span).unwrap();
     }
-    let mut entries = journal.streams().unwrap()[0].entries().unwrap();
-    while entries.read().unwrap().is_some() {}
-    assert_eq!(entries.bookmark().spans(), 100_000);
-    assert_eq!(entries.bookmark().bytes() / 100_000, 16);
+    let stored = &journal.streams().unwrap()[0];
+    assert_eq!((read_all(stored).unwrap().len(), stored.bytes() / 100_000), (200_000, 16));
 }
 
 #[test]

@@ -6,6 +6,7 @@ mod backlog;
 #[allow(unsafe_code)]
 #[macro_use]
 mod cl;
+mod handover;
 #[allow(unsafe_code)]
 mod hooks;
 mod observe;
@@ -15,6 +16,7 @@ mod route;
 mod sites;
 mod vendors;
 
+pub use handover::{HandedCommand, HandedQueue};
 pub use route::{init_layer, layer_info, wrap_drivers};
 pub use vendors::installed_drivers;
 

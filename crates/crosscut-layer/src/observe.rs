@@ -91,8 +91,7 @@ pub(crate) fn host_call<T>(
     queue: Option<&Queue>,
     call: impl FnOnce() -> T,
 ) -> (T, bool) {
-    let request =
-        Request { function, class, command_type: None, kernel: Handle::NULL, blocks: false };
+    let request = Request::new(function, class, None);
     let begun =
         recording().and_then(|journal| sites::at_site(journal, &request, queue, Stream::call));
     let result = call();

@@ -60,6 +60,20 @@ impl Queue {
         crate::backlog::sweep_at_exit();
     }
 
+    /// A queue that is known only by what the program says of it.
+    pub(crate) fn described(id: Option<u32>, description: crosscut_journal::Queue) -> Self {
+        let (times_barriers, hides_profiling, asked, backlog) = Default::default();
+        Self {
+            id,
+            next: &Dispatch::EMPTY,
+            description,
+            times_barriers,
+            hides_profiling,
+            asked,
+            backlog,
+        }
+    }
+
     /// Prefer [`sites::queue`], which takes no lock.
     pub(crate) fn find(handle: Handle) -> Option<Arc<Self>> {
         lock(&QUEUES).get(&handle).cloned()

@@ -34,13 +34,32 @@ thread_local! {
 
 /// What the program asked for.
 #[derive(Clone, Copy)]
-pub(crate) struct Request {
+pub(crate) struct Request<'a> {
     pub(crate) function: &'static str,
     pub(crate) class: Class,
     /// `None` for a call that makes no command.
     pub(crate) command_type: Option<u32>,
     pub(crate) kernel: Handle,
+    /// For a command that was handed over, which has no handle to ask.
+    pub(crate) kernel_name: Option<&'a str>,
     pub(crate) blocks: bool,
+}
+
+impl Request<'_> {
+    pub(crate) const fn new(
+        function: &'static str,
+        class: Class,
+        command_type: Option<u32>,
+    ) -> Self {
+        Self {
+            function,
+            class,
+            command_type,
+            kernel: Handle::NULL,
+            kernel_name: None,
+            blocks: false,
+        }
+    }
 }
 
 #[derive(Default)]
@@ -113,7 +132,10 @@ pub(crate) fn at_site<T>(
                 });
                 (name.as_deref(), *hash)
             }
-            _ => (None, 0),
+            _ => match request.kernel_name.filter(|_| has_names) {
+                Some(name) => (Some(name), FixedState::default().hash_one(name)),
+                None => (None, request.command_type.unwrap_or(0).into()),
+            },
         };
         let mut stack = has_stack.then(|| stack.get_or_insert_with(OwnStack::new));
         let queue_id = queue.and_then(|queue| queue.id);

@@ -10,14 +10,12 @@ use crate::{cl::*, observe::enqueue, route::next, sites, sites::Request};
 type Sizes = *const usize;
 type Handles = *const Handle;
 
-pub(super) const fn request(function: &'static str, class: Class, command_type: u32) -> Request {
-    Request {
-        function,
-        class,
-        command_type: Some(command_type),
-        kernel: Handle::NULL,
-        blocks: false,
-    }
+pub(super) const fn request(
+    function: &'static str,
+    class: Class,
+    command_type: u32,
+) -> Request<'static> {
+    Request::new(function, class, Some(command_type))
 }
 
 pub(super) fn place(event: Option<&mut Handle>) -> *mut Handle {

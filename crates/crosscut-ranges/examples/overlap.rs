@@ -1,0 +1,11 @@
+//! Two ranges that overlap without nesting. Run it under `crosscut record`.
+
+use crosscut_ranges::{Label, begin, end};
+
+fn main() {
+    let ranges = ["download", "decode"].map(|name| begin(Label { name, ..Label::default() }, None));
+    for range in ranges.into_iter().flatten() {
+        std::thread::sleep(std::time::Duration::from_millis(10));
+        end(range);
+    }
+}

@@ -1,0 +1,16 @@
+#![doc = include_str!("../README.md")]
+#![cfg(target_os = "linux")]
+
+mod files;
+mod observation;
+mod perf;
+mod records;
+#[allow(unsafe_code)]
+mod rings;
+mod timer;
+mod tree;
+
+pub use files::Files;
+pub use observation::{Change, Observation, Sample, Sampler};
+pub use perf::{PerfSampler, Refusal, Target, Trigger};
+pub use timer::TimerSampler;

@@ -1,0 +1,84 @@
+//! What a sampler reports.
+
+use std::{os::fd::BorrowedFd, path::Path};
+
+use crosscut_unwind::AddressSpace;
+
+use crate::Files;
+
+/// A source of observations.
+pub trait Sampler {
+    /// Reports what has happened since the last time. Call it at least every 20 ms.
+    fn drain(&mut self, sink: &mut dyn FnMut(Observation<'_>));
+
+    /// Becomes readable when [`drain`](Self::drain) should be called sooner than that.
+    fn alarm(&self) -> Option<BorrowedFd<'_>>;
+
+    /// Turns samples on or off, where they can be stopped at their source.
+    fn set_sampling(&mut self, is_on: bool);
+
+    /// The files of all the code that was seen, and what went unsampled, with the cause.
+    fn finish(self: Box<Self>) -> (Files, Vec<String>);
+}
+
+/// One thing that a sampler saw.
+#[non_exhaustive]
+pub enum Observation<'a> {
+    /// A running thread's stack.
+    Sample(Sample<'a>),
+    /// This many samples could not be kept.
+    Lost(u64),
+    /// A thread or its process changed.
+    Change {
+        /// When, on `CLOCK_MONOTONIC`.
+        time_ns: u64,
+        /// The process.
+        pid: u32,
+        /// The thread.
+        tid: u32,
+        /// How.
+        change: Change<'a>,
+    },
+}
+
+/// How a thread or its process changed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Change<'a> {
+    /// It was started by this thread of this process.
+    Started {
+        /// The process, which is its own unless it was forked.
+        parent_pid: u32,
+        /// The thread.
+        parent_tid: u32,
+    },
+    /// It has this name.
+    Named(&'a str),
+    /// Its process runs the program of this name.
+    Runs(&'a str),
+    /// Its process mapped code from this file.
+    Mapped(&'a Path),
+    /// It ended.
+    Ended,
+    /// It was the last thread of its process.
+    ProcessEnded,
+}
+
+/// What a running thread was doing at one moment.
+#[non_exhaustive]
+pub struct Sample<'a> {
+    /// The moment, on `CLOCK_MONOTONIC`.
+    pub time_ns: u64,
+    /// The process.
+    pub pid: u32,
+    /// The thread.
+    pub tid: u32,
+    /// How many periods of CPU time, or how many events, it stands for.
+    pub weight: u32,
+    /// The stack, innermost first.
+    pub frames: &'a [u64],
+    /// Whether the stack reaches its thread's start.
+    pub is_complete: bool,
+    /// The process's code at that moment.
+    pub space: &'a AddressSpace,
+}

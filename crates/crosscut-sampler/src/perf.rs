@@ -1,0 +1,247 @@
+//! Sets up sampling through perf_event.
+
+use std::{
+    io,
+    os::fd::{AsFd, BorrowedFd, OwnedFd},
+};
+
+use crosscut_counters::{PerfEvent, explain_refusal};
+use crosscut_journal::monotonic_ns;
+use crosscut_unwind::Registers;
+use perf_event::{Builder, Clock, SampleFlag, events::Software};
+use rustix::{event::epoll, io::Errno};
+
+use crate::{
+    Change, Files, Observation, Sampler,
+    records::Reader,
+    rings::Rings,
+    tree::{Who, name_of, threads_of},
+};
+
+const CHANGE_RING_BYTES: usize = 128 << 10;
+/// The most memory to ask for the sample rings of all CPUs, and of one.
+const ALL_RINGS_BYTES: usize = 64 << 20;
+const RING_BYTES: usize = 4 << 20;
+/// A record's length has 16 bits.
+const MOST_STACK_BYTES: usize = 63 << 10;
+
+/// What to sample.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Target {
+    /// A child that has forked and is waiting to `exec`, from that `exec` on.
+    AtExec(u32),
+    /// A running process, except for the calling thread.
+    Running(u32),
+}
+
+/// What makes the kernel take a sample.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Trigger {
+    /// A thread has run this long.
+    CpuTime {
+        /// How long.
+        period_ns: u64,
+    },
+    /// An event has happened often enough to give about this many samples a second.
+    Event(PerfEvent, u32),
+}
+
+/// Why perf_event cannot be used, and the cure.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct Refusal(String);
+
+impl Refusal {
+    fn new(error: &io::Error, event: PerfEvent) -> Self {
+        Self(match Errno::from_io_error(error) {
+            Some(Errno::NOMEM) => "there is too little locked memory; raise \"ulimit -l\" or kernel.perf_event_mlock_kb".into(),
+            _ => explain_refusal(error, event).to_string(),
+        })
+    }
+}
+
+/// Follows a process tree through perf_event and, once asked to, samples it.
+pub struct PerfSampler {
+    target: Target,
+    threads: Vec<u32>,
+    cpus: Vec<usize>,
+    changes: Rings,
+    samples: Rings,
+    alarm: OwnedFd,
+    reader: Reader,
+    /// A running process that is yet to be described.
+    unmet: Option<Who>,
+    warnings: Vec<String>,
+}
+
+impl PerfSampler {
+    /// Follows the target's processes, threads and code.
+    pub fn watch(target: Target) -> Result<Self, Refusal> {
+        let refused = |error| Refusal::new(&error, cpu_clock());
+        let own_tid = rustix::thread::gettid().as_raw_nonzero().get().cast_unsigned();
+        let (threads, unmet) = match target {
+            Target::AtExec(pid) => (vec![pid], None),
+            Target::Running(pid) => {
+                let threads = threads_of(pid).into_iter().filter(|tid| *tid != own_tid);
+                (threads.collect(), Some(Who { time_ns: monotonic_ns(), pid, tid: pid }))
+            }
+        };
+        let alarm =
+            epoll::create(epoll::CreateFlags::CLOEXEC).map_err(|errno| refused(errno.into()))?;
+        let mut event = inherited(target, true);
+        event.event(Software::DUMMY).mmap(true).comm(true).comm_exec(true).task(true);
+        event.sample_id_all(true).wakeup_watermark(1);
+        let (changes, cpus) = shrinking(CHANGE_RING_BYTES, 4 << 10, |ring_bytes| {
+            let (mut rings, mut cpus) = (Rings::default(), Vec::new());
+            for cpu in 0.. {
+                match rings.add_cpu(&mut event, cpu, &threads, ring_bytes, &alarm) {
+                    Ok(()) => cpus.push(cpu),
+                    // The first is a CPU that is offline, and the second is one past the last.
+                    Err(error)
+                        if Errno::from_io_error(&error) == Some(Errno::NODEV) && cpu < 8192 => {}
+                    Err(error)
+                        if Errno::from_io_error(&error) == Some(Errno::INVAL)
+                            && !cpus.is_empty() =>
+                    {
+                        break;
+                    }
+                    Err(error) => return Err(error),
+                }
+            }
+            Ok((rings, cpus))
+        })
+        .map_err(refused)?;
+        let (samples, reader, warnings) = Default::default();
+        Ok(Self { target, threads, cpus, changes, samples, alarm, reader, unmet, warnings })
+    }
+
+    /// Takes samples too, from the start if `is_on`. The result is whether time in the kernel is among them.
+    pub fn sample(&mut self, trigger: Trigger, is_on: bool) -> Result<bool, Refusal> {
+        let mut event = inherited(self.target, is_on);
+        event
+            .sample(SampleFlag::REGS_USER | SampleFlag::STACK_USER)
+            .sample_regs_user(Registers::PERF_MASK);
+        let (what, kernel_choices) = match trigger {
+            Trigger::CpuTime { period_ns } => {
+                event.sample_period(period_ns);
+                (cpu_clock(), vec![true, false])
+            }
+            Trigger::Event(what, hertz) => {
+                event
+                    .sample(SampleFlag::PERIOD)
+                    .sample_frequency(hertz.into())
+                    .exclude_user(!what.user);
+                (what, vec![what.kernel])
+            }
+        };
+        (event.attrs_mut().type_, event.attrs_mut().config) = (what.kind, what.config);
+        let largest =
+            RING_BYTES.min((ALL_RINGS_BYTES / self.cpus.len()).next_power_of_two()).max(512 << 10);
+        let mut outcome = Err(Errno::INVAL.into());
+        for includes_kernel in kernel_choices {
+            event.exclude_kernel(!includes_kernel);
+            outcome = outcome.or_else(|_| {
+                shrinking(largest, 16 << 10, |bytes| self.open_samples(&mut event, bytes))
+                    .map(|()| includes_kernel)
+            });
+        }
+        outcome.map_err(|error| Refusal::new(&error, what))
+    }
+
+    fn open_samples(&mut self, event: &mut Builder<'_>, ring_bytes: usize) -> io::Result<()> {
+        // A sample takes its whole size in the ring, however short the stack is.
+        let stack_bytes = (ring_bytes / 16).clamp(4 << 10, MOST_STACK_BYTES);
+        event.sample_stack_user(stack_bytes as u32).wakeup_watermark(ring_bytes / 4);
+        let (mut rings, mut lacking) = (Rings::default(), 0);
+        for &cpu in &self.cpus {
+            match rings.add_cpu(event, cpu, &self.threads, ring_bytes, &self.alarm) {
+                // A processor with two kinds of core may have an event on only one of them.
+                Err(error)
+                    if error.kind() == io::ErrorKind::NotFound && lacking + 1 < self.cpus.len() =>
+                {
+                    lacking += 1
+                }
+                other => other?,
+            }
+        }
+        if lacking > 0 {
+            self.warnings.push(format!(
+                "{lacking} of {} CPUs lack the sampled event, so work on them has no samples",
+                self.cpus.len()
+            ));
+        }
+        self.samples = rings;
+        Ok(())
+    }
+}
+
+fn cpu_clock() -> PerfEvent {
+    use perf_event_open_sys::bindings::{PERF_COUNT_SW_CPU_CLOCK, PERF_TYPE_SOFTWARE};
+    PerfEvent::new(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK.into())
+}
+
+fn inherited(target: Target, is_on: bool) -> Builder<'static> {
+    let waits = matches!(target, Target::AtExec(_));
+    let mut event = Builder::new(Software::CPU_CLOCK);
+    event.inherit(true).enable_on_exec(is_on && waits).enabled(is_on && !waits);
+    event.clockid(Clock::MONOTONIC).sample(SampleFlag::TID | SampleFlag::TIME);
+    event
+}
+
+/// Halves a ring's size until it fits the locked memory that the user is allowed.
+fn shrinking<T>(
+    mut bytes: usize,
+    least: usize,
+    mut open: impl FnMut(usize) -> io::Result<T>,
+) -> io::Result<T> {
+    loop {
+        match open(bytes) {
+            Err(error) if error.kind() == io::ErrorKind::OutOfMemory && bytes > least => bytes /= 2,
+            outcome => return outcome,
+        }
+    }
+}
+
+impl Sampler for PerfSampler {
+    fn drain(&mut self, sink: &mut dyn FnMut(Observation<'_>)) {
+        if let Some(who) = self.unmet.take() {
+            name_of(who.pid, who.pid).inspect(|name| who.tell(sink, Change::Runs(name)));
+            for &tid in &self.threads {
+                name_of(who.pid, tid)
+                    .inspect(|name| Who { tid, ..who }.tell(sink, Change::Named(name)));
+            }
+            self.reader.tree.read_maps(who, sink);
+            self.reader.tree.processes.entry(who.pid).or_default().threads.extend(&self.threads);
+        }
+        let mut edges = Vec::with_capacity(256);
+        let _ = epoll::wait(
+            &self.alarm,
+            rustix::buffer::spare_capacity(&mut edges),
+            Some(&Default::default()),
+        );
+        let now_ns = monotonic_ns();
+        self.reader.read_changes(&mut self.changes.rings);
+        self.reader.report(&mut self.samples.rings, now_ns, sink);
+    }
+
+    fn alarm(&self) -> Option<BorrowedFd<'_>> {
+        Some(self.alarm.as_fd())
+    }
+
+    fn set_sampling(&mut self, is_on: bool) {
+        self.samples.set_enabled(is_on);
+    }
+
+    fn finish(mut self: Box<Self>) -> (Files, Vec<String>) {
+        let Reader { changes_lost, was_throttled, .. } = self.reader;
+        if changes_lost > 0 {
+            self.warnings.push(format!("the kernel dropped {changes_lost} notices of new threads and libraries, so some frames may have no name"));
+        }
+        if was_throttled {
+            self.warnings.push("the kernel took fewer samples than were asked for; lower -F or raise kernel.perf_event_max_sample_rate".into());
+        }
+        (self.reader.tree.files, self.warnings)
+    }
+}

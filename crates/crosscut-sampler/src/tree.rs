@@ -1,0 +1,77 @@
+//! Follows the code of each process in a tree, so as to unwind its samples.
+
+use std::fs;
+
+use crosscut_unwind::{AddressSpace, Mapping, Registers, Walker};
+use foldhash::{HashMap, HashSet};
+
+use crate::{Change, Files, Observation, Sample};
+
+pub(crate) type Sink<'s> = &'s mut dyn FnMut(Observation<'_>);
+
+/// A thread at a moment.
+#[derive(Clone, Copy)]
+pub(crate) struct Who {
+    pub(crate) time_ns: u64,
+    pub(crate) pid: u32,
+    pub(crate) tid: u32,
+}
+
+impl Who {
+    pub(crate) fn tell(self, sink: Sink<'_>, change: Change<'_>) {
+        sink(Observation::Change { time_ns: self.time_ns, pid: self.pid, tid: self.tid, change });
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Process {
+    pub(crate) space: AddressSpace,
+    pub(crate) threads: HashSet<u32>,
+    /// What was last read from `/proc`.
+    listed: Vec<Mapping>,
+}
+
+#[derive(Default)]
+pub(crate) struct Tree {
+    pub(crate) processes: HashMap<u32, Process>,
+    pub(crate) files: Files,
+    walker: Walker,
+    frames: Vec<u64>,
+}
+
+impl Tree {
+    /// Learns a process's code from `/proc`, and says whether any was new.
+    pub(crate) fn read_maps(&mut self, who: Who, sink: Sink<'_>) -> bool {
+        let Ok(listed) = Mapping::of_process(who.pid) else { return false };
+        let process = self.processes.entry(who.pid).or_default();
+        for mapping in listed.iter().filter(|mapping| !process.listed.contains(mapping)) {
+            process.space.map(mapping, self.files.image(who.pid, mapping));
+            who.tell(sink, Change::Mapped(&mapping.path));
+        }
+        !listed.is_empty() && std::mem::replace(&mut process.listed, listed) != process.listed
+    }
+
+    /// Returns whether the walk was complete. Follow it with [`report`](Self::report).
+    pub(crate) fn walk(&mut self, pid: u32, registers: Option<Registers>, stack: &[u8]) -> bool {
+        let space = &self.processes.entry(pid).or_default().space;
+        self.frames.clear();
+        registers
+            .is_some_and(|registers| self.walker.walk(space, registers, stack, &mut self.frames))
+    }
+
+    pub(crate) fn report(&mut self, who: Who, weight: u32, is_complete: bool, sink: Sink<'_>) {
+        let (Who { time_ns, pid, tid }, frames) = (who, &self.frames);
+        let space = &self.processes.entry(pid).or_default().space;
+        sink(Observation::Sample(Sample { time_ns, pid, tid, weight, frames, is_complete, space }));
+    }
+}
+
+pub(crate) fn threads_of(pid: u32) -> Vec<u32> {
+    let tasks = fs::read_dir(format!("/proc/{pid}/task")).into_iter().flatten().flatten();
+    tasks.filter_map(|task| task.file_name().to_str()?.parse().ok()).collect()
+}
+
+pub(crate) fn name_of(pid: u32, tid: u32) -> Option<String> {
+    let name = fs::read(format!("/proc/{pid}/task/{tid}/comm")).ok()?;
+    Some(String::from_utf8_lossy(name.trim_ascii_end()).into())
+}

@@ -1,0 +1,11 @@
+#![doc = include_str!("../README.md")]
+#![cfg(target_os = "linux")]
+
+#[allow(unsafe_code)]
+mod timers;
+mod tray;
+#[allow(unsafe_code)]
+pub mod wrappers;
+
+pub use timers::start;
+pub use tray::{Notice, Sample, TRAY_VARIABLE, Tray};
