@@ -6,6 +6,10 @@ mod files;
 mod import;
 mod merge;
 mod progress;
+#[cfg(target_os = "linux")]
+mod record;
+#[cfg(target_os = "linux")]
+mod recover;
 mod report;
 mod time;
 mod view;
@@ -18,16 +22,24 @@ use clap::Parser;
 #[derive(Parser)]
 #[command(name = "crosscut", version)]
 enum Cli {
+    #[cfg(target_os = "linux")]
+    Record(record::Args),
     Report(report::Args),
     View(view::Args),
     Export(export::Args),
     Diff(diff::Args),
     Import(import::Args),
     Merge(merge::Args),
+    #[cfg(target_os = "linux")]
+    Recover(recover::Args),
 }
 
 fn main() -> ExitCode {
     let outcome = match Cli::parse() {
+        #[cfg(target_os = "linux")]
+        Cli::Record(args) => args.run(),
+        #[cfg(target_os = "linux")]
+        Cli::Recover(args) => args.run(),
         Cli::Report(args) => args.run(),
         Cli::View(args) => args.run(),
         Cli::Export(args) => args.run(),

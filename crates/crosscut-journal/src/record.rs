@@ -2,6 +2,8 @@
 //!
 //! These types are the journal's format: fields never change, and variants are only appended.
 
+use std::path::Path;
+
 use serde::{Deserialize, Serialize};
 
 use crate::{CommandId, Note, Outcome, SpanId};
@@ -100,6 +102,16 @@ pub enum Code {
         /// The process.
         pid: u32,
     },
+}
+
+impl Code {
+    /// A file, given by its path and build ID, or else the anonymous code of `pid`.
+    pub fn new(file: Option<(&Path, &[u8])>, pid: u32) -> Self {
+        file.map_or(Self::Anonymous { pid }, |(path, build_id)| Self::File {
+            path: path.as_os_str().as_encoded_bytes().into(),
+            build_id: build_id.into(),
+        })
+    }
 }
 
 /// A place in code. For a caller's frame it lies within the call instruction.

@@ -225,12 +225,8 @@ impl Defined {
             return Some(Address { code, address });
         }
         let code = new_id();
-        let definition =
-            image.map_or(Code::Anonymous { pid: std::process::id() }, |image| Code::File {
-                path: image.path().as_os_str().as_encoded_bytes().into(),
-                build_id: image.build_id().into(),
-            });
-        stream.record(&Record::Code(code, definition))?;
+        let file = image.map(|image| (image.path(), image.build_id()));
+        stream.record(&Record::Code(code, Code::new(file, std::process::id())))?;
         self.codes.push((image.cloned(), code));
         Some(Address { code, address })
     }

@@ -91,7 +91,8 @@ impl PerfSampler {
         let alarm =
             epoll::create(epoll::CreateFlags::CLOEXEC).map_err(|errno| refused(errno.into()))?;
         let mut event = inherited(target, true);
-        event.event(Software::DUMMY).mmap(true).comm(true).comm_exec(true).task(true);
+        // perf-event2 misreads the path of a plain MMAP record that ends in a time.
+        event.event(Software::DUMMY).mmap(true).mmap2(true).comm(true).comm_exec(true).task(true);
         event.sample_id_all(true).wakeup_watermark(1);
         let (changes, cpus) = shrinking(CHANGE_RING_BYTES, 4 << 10, |ring_bytes| {
             let (mut rings, mut cpus) = (Rings::default(), Vec::new());

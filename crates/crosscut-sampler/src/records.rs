@@ -60,7 +60,7 @@ impl Reader {
                         comm.tid,
                         Event::Name { name: comm.comm_os().to_string_lossy().into(), is_exec },
                     ),
-                    Ok(Record::Mmap(map)) => {
+                    Ok(Record::Mmap2(map)) => {
                         let range = map.addr..map.addr.saturating_add(map.len);
                         let mapping =
                             Mapping { range, offset: map.pgoff, path: map.filename_os().into() };

@@ -1,0 +1,138 @@
+//! `crosscut record`: runs a program, or attaches to one, and saves its trace.
+
+use std::{
+    ffi::OsString,
+    io::{self, Write},
+    path::PathBuf,
+    process::ExitCode,
+    time::Duration,
+};
+
+use anyhow::Result;
+use crosscut_analysis::Report;
+use crosscut_export::text;
+use crosscut_record::{Error, Job, Options, Saved};
+use crosscut_trace::{Exit, Lost, ProfilingVerbosity};
+
+use crate::{files, time, view::Viewer};
+
+pub(crate) const AGENT: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/libcrosscut_agent.so"));
+
+/// The status of a failure that is the recorder's own, which few programs use.
+pub(crate) const OWN_FAILURE: u8 = 125;
+
+/// Run a program and record it
+#[derive(clap::Args)]
+#[command(
+    override_usage = "crosscut record [OPTIONS] -- COMMAND...\n       crosscut record [OPTIONS] --pid PID"
+)]
+pub(crate) struct Args {
+    /// Where to save the trace; an earlier one is kept as FILE.old
+    #[arg(short, long, value_name = "FILE", default_value = "run.crosscut")]
+    output: PathBuf,
+    /// Count these over the program and in each span, by perf's or PAPI's names
+    #[arg(short, long = "events", alias = "event", value_name = "EVENT", value_delimiter = ',')]
+    events: Vec<String>,
+    /// Sample stacks on this event instead of CPU time
+    #[arg(long, value_name = "EVENT", conflicts_with = "no_samples")]
+    sample_on: Option<String>,
+    /// Samples a second
+    #[arg(short = 'F', long, value_name = "HZ", default_value_t = Options::default().frequency_hz)]
+    frequency: u32,
+    /// How much to record of kernels and spans: none, layer_names_only or detailed
+    #[arg(long, value_name = "LEVEL", default_value_t)]
+    verbosity: ProfilingVerbosity,
+    /// Leave out the host stack of each enqueue, which is most of its cost
+    #[arg(long)]
+    no_enqueue_stacks: bool,
+    /// Take no CPU samples
+    #[arg(long)]
+    no_samples: bool,
+    /// Begin recording after this long, such as 30s
+    #[arg(long, value_name = "TIME", value_parser = time::parse)]
+    delay: Option<Duration>,
+    /// Stop recording after this long; the program runs on
+    #[arg(long, value_name = "TIME", value_parser = time::parse)]
+    duration: Option<Duration>,
+    /// Name Python (3.12 and later) and Java functions in stacks; slows Python's calls
+    #[arg(long, conflicts_with = "pid")]
+    runtime_stacks: bool,
+    /// Keep the journal in this folder instead of beside the trace
+    #[arg(long, value_name = "DIR")]
+    journal_dir: Option<PathBuf>,
+    /// Then open the trace in the Firefox Profiler
+    #[arg(long)]
+    open: bool,
+    /// Sample and count this running process instead, and leave it running
+    #[arg(long, conflicts_with = "command")]
+    pid: Option<u32>,
+    /// The program and its arguments
+    #[arg(trailing_var_arg = true, required_unless_present = "pid")]
+    command: Vec<OsString>,
+}
+
+impl Args {
+    pub(crate) fn run(self) -> Result<ExitCode> {
+        let job = self.job();
+        let saved = match self
+            .pid
+            .map_or_else(|| job.launch(&self.command, AGENT), |pid| job.attach(pid))
+        {
+            Ok(saved) => saved,
+            Err(error) => {
+                files::remark(&error.to_string());
+                return Ok(ExitCode::from(match error {
+                    Error::ProgramNotFound(_) => 127,
+                    Error::ProgramRefused(..) => 126,
+                    _ => OWN_FAILURE,
+                }));
+            }
+        };
+        let status = match saved.trace.run.exit {
+            Some(Exit::Code(code)) => code as u8,
+            Some(Exit::Signal(signal)) => 128 + signal as u8,
+            None => 0,
+        };
+        // Of a parallel job's ranks, only the first speaks, unless another lost data.
+        let rank = saved.trace.processes.rows().first().and_then(|process| process.rank);
+        if rank.is_none_or(|rank| rank == 0) {
+            summarise(&saved, rank.is_some());
+            if self.open
+                && let Err(error) = Viewer::default().show(saved.trace)
+            {
+                files::remark(&format!("{error:#}"));
+            }
+        } else if saved.trace.run.lost != Lost::default() {
+            files::remark(&format!(
+                "events were lost; see \"crosscut report {}\"",
+                saved.path.display()
+            ));
+        }
+        Ok(ExitCode::from(status))
+    }
+
+    fn job(&self) -> Job {
+        let mut options = Options::default();
+        (options.events, options.sample_on) = (self.events.clone(), self.sample_on.clone());
+        (options.frequency_hz, options.verbosity) = (self.frequency, self.verbosity);
+        (options.samples, options.enqueue_stacks) = (!self.no_samples, !self.no_enqueue_stacks);
+        (options.delay, options.duration) = (self.delay.unwrap_or_default(), self.duration);
+        let mut job = Job::new(options, &self.output);
+        (job.journal_folder, job.runtime_stacks) = (self.journal_dir.clone(), self.runtime_stacks);
+        job
+    }
+}
+
+/// Prints one screen on standard error, since standard output is the program's.
+pub(crate) fn summarise(Saved { path, trace, .. }: &Saved, is_one_rank: bool) {
+    let _ = writeln!(io::stderr(), "\n{}", text::summary(&Report::of(trace)));
+    let path = path.display();
+    files::remark(&match is_one_rank {
+        true => {
+            format!("wrote {path}, and each other rank its own; join them with \"crosscut merge\"")
+        }
+        false => {
+            format!("wrote {path}; see \"crosscut report {path}\" or \"crosscut view {path}\"")
+        }
+    });
+}

@@ -1,0 +1,121 @@
+//! Writes what the recorder sees to its stream of the journal.
+
+use std::{collections::BTreeSet, ops::Range};
+
+use crosscut_journal::{Address, Change, Code, Loss, Note, Record, Stream};
+use crosscut_sampler::{self as sampler, Observation, Sample};
+use foldhash::HashMap;
+
+pub(crate) struct Notebook {
+    stream: Stream,
+    /// Notes that must reach the trace, for which the journal had no room.
+    pub(crate) unwritten: Vec<Note>,
+    /// Samples outside this are not wanted.
+    pub(crate) window_ns: Range<u64>,
+    pub(crate) sampled_weight: u64,
+    /// The processes that were seen to start and not to end.
+    pub(crate) living: BTreeSet<u32>,
+    /// By the address of its image, which the sampler keeps, or by the process that generated it.
+    codes: HashMap<Result<usize, u32>, u32>,
+    stacks: HashMap<(Option<u32>, Option<Address>), u32>,
+}
+
+impl Notebook {
+    pub(crate) fn new(stream: Stream) -> Self {
+        let (unwritten, sampled_weight, living, codes, stacks) = Default::default();
+        Self {
+            stream,
+            unwritten,
+            window_ns: u64::MAX..u64::MAX,
+            sampled_weight,
+            living,
+            codes,
+            stacks,
+        }
+    }
+
+    /// Writes one of the notes that come without limit.
+    pub(crate) fn jot(&mut self, note: Note) -> Option<()> {
+        self.stream.record(&Record::Note(note))
+    }
+
+    /// Writes one of the few notes that the trace needs.
+    pub(crate) fn keep(&mut self, note: Note) {
+        if self.jot(note.clone()).is_none() {
+            self.unwritten.push(note);
+        }
+    }
+
+    pub(crate) fn observe(&mut self, observation: Observation<'_>) {
+        match observation {
+            Observation::Sample(sample) if self.window_ns.contains(&sample.time_ns) => {
+                self.sampled_weight += u64::from(sample.weight);
+                if self.sample(&sample).is_none() {
+                    self.stream.journal().lose(Loss::Sample, 1);
+                }
+            }
+            Observation::Lost(count) => self.stream.journal().lose(Loss::Sample, count),
+            Observation::Change { time_ns, pid, tid, change } => {
+                self.change(pid, change)
+                    .map(|change| self.jot(Note::Change { time_ns, pid, tid, change }));
+            }
+            _ => {}
+        }
+    }
+
+    fn change(&mut self, pid: u32, change: sampler::Change<'_>) -> Option<Change> {
+        Some(match change {
+            sampler::Change::Started { parent_pid, parent_tid } => {
+                self.living.insert(pid);
+                Change::Started(parent_pid, parent_tid)
+            }
+            sampler::Change::Named(name) => Change::Named(name.into()),
+            sampler::Change::Runs(name) => Change::Runs(name.into()),
+            sampler::Change::Mapped(path) if path.is_absolute() && !path.starts_with("//anon") => {
+                Change::Mapped(path.file_name()?.to_string_lossy().into())
+            }
+            sampler::Change::Ended => Change::Ended,
+            sampler::Change::ProcessEnded => {
+                self.living.remove(&pid);
+                Change::ProcessEnded
+            }
+            _ => return None,
+        })
+    }
+
+    fn sample(&mut self, sample: &Sample<'_>) -> Option<()> {
+        let mut stack = if sample.is_complete { None } else { Some(self.stack(None, None)?) };
+        for &frame in sample.frames.iter().rev() {
+            let frame = self.address(sample, frame)?;
+            stack = Some(self.stack(stack, Some(frame))?);
+        }
+        let Sample { time_ns, pid, tid, weight, .. } = *sample;
+        self.jot(Note::Sample { time_ns, pid, tid, weight, stack })
+    }
+
+    fn stack(&mut self, parent: Option<u32>, frame: Option<Address>) -> Option<u32> {
+        if let Some(&id) = self.stacks.get(&(parent, frame)) {
+            return Some(id);
+        }
+        self.jot(Note::Stack { parent, frame })?;
+        let id = self.stacks.len() as u32;
+        self.stacks.insert((parent, frame), id);
+        Some(id)
+    }
+
+    fn address(&mut self, sample: &Sample<'_>, frame: u64) -> Option<Address> {
+        let (image, address) =
+            sample.space.locate(frame).map_or((None, frame), |(image, at)| (Some(&**image), at));
+        let key = image.map(|image| std::ptr::from_ref(image).addr()).ok_or(sample.pid);
+        if let Some(&code) = self.codes.get(&key) {
+            return Some(Address { code, address });
+        }
+        self.jot(Note::Code(Code::new(
+            image.map(|image| (image.path(), image.build_id())),
+            sample.pid,
+        )))?;
+        let code = self.codes.len() as u32;
+        self.codes.insert(key, code);
+        Some(Address { code, address })
+    }
+}
