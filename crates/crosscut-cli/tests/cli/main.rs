@@ -6,6 +6,8 @@ mod html;
 mod import;
 mod merge;
 mod profiler_cli;
+#[cfg(target_os = "linux")]
+mod record;
 mod report;
 mod scripted;
 mod support;

@@ -1,0 +1,101 @@
+//! Records a program and reads what came of it.
+
+use std::process::{Command, Output};
+
+use crosscut_trace::Trace;
+use serde_json::Value;
+
+use super::support::Sandbox;
+
+/// A finished recording, saved as `run.crosscut` in its sandbox.
+pub(crate) struct Recorded {
+    pub(crate) sandbox: Sandbox,
+    pub(crate) status: Option<i32>,
+    pub(crate) stdout: String,
+    pub(crate) stderr: String,
+    pub(crate) report: Value,
+}
+
+/// Runs `crosscut record OPTIONS -- COMMAND`, which must succeed.
+pub(crate) fn record(options: &[&str], command: &[&str]) -> Recorded {
+    record_with(options, command, |_| {}).succeeded()
+}
+
+/// As [`record`], with changes to the recorder's process, and with any exit status.
+pub(crate) fn record_with(
+    options: &[&str],
+    command: &[&str],
+    change: impl FnOnce(&mut Command),
+) -> Recorded {
+    let sandbox = Sandbox::new();
+    let mut recorder = sandbox.crosscut(&[&["record"], options, &["--"], command].concat());
+    change(&mut recorder);
+    let output = recorder.output().unwrap();
+    Recorded::read(sandbox, output)
+}
+
+impl Recorded {
+    pub(crate) fn read(sandbox: Sandbox, Output { status, stdout, stderr }: Output) -> Self {
+        let [stdout, stderr] =
+            [stdout, stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+        assert!(sandbox.path("run.crosscut").exists(), "no trace ({status})\n{stderr}");
+        let report =
+            serde_json::from_str(&sandbox.stdout(&["report", "run.crosscut", "--json"])).unwrap();
+        Self { sandbox, status: status.code(), stdout, stderr, report }
+    }
+
+    #[track_caller]
+    pub(crate) fn succeeded(self) -> Self {
+        assert_eq!(self.status, Some(0), "{}{}", self.stdout, self.stderr);
+        self
+    }
+
+    pub(crate) fn trace(&self) -> Trace {
+        Trace::open(self.sandbox.path("run.crosscut")).unwrap()
+    }
+
+    pub(crate) fn list(&self, list: &str) -> &[Value] {
+        self.report[list].as_array().unwrap()
+    }
+
+    /// The row of this name in one of the report's lists.
+    #[track_caller]
+    pub(crate) fn row(&self, list: &str, name: &str) -> &Value {
+        let row = self.list(list).iter().find(|row| row["name"] == name);
+        row.unwrap_or_else(|| panic!("no {name:?} in {list}\n{}", self.stderr))
+    }
+
+    /// A whole number in that row.
+    #[track_caller]
+    pub(crate) fn number(&self, list: &str, name: &str, field: &str) -> u64 {
+        let row = self.row(list, name);
+        row[field].as_u64().unwrap_or_else(|| panic!("no {field} in {row}\n{}", self.stderr))
+    }
+
+    /// The sum of a field over one of the report's lists.
+    pub(crate) fn sum(&self, list: &str, field: &str) -> u64 {
+        self.list(list).iter().filter_map(|row| row[field].as_u64()).sum()
+    }
+
+    /// The number that the program printed as `KEY NUMBER`.
+    #[track_caller]
+    pub(crate) fn printed(&self, key: &str) -> u64 {
+        let number = self
+            .stdout
+            .lines()
+            .find_map(|line| line.strip_prefix(key)?.strip_prefix(' ')?.parse().ok());
+        number.unwrap_or_else(|| panic!("the program did not print {key}\n{}", self.stdout))
+    }
+
+    pub(crate) fn warns(&self, text: &str) -> bool {
+        self.list("warnings").iter().any(|warning| warning.as_str().unwrap().contains(text))
+    }
+
+    /// Each stack, outermost first and joined by `;`, with its weight: `cpu` or `device`.
+    pub(crate) fn folded(&self, weight: &str) -> Vec<(String, u64)> {
+        self.sandbox.stdout(&["export", "run.crosscut", "-o", "run.folded", "--weight", weight]);
+        let text = std::fs::read_to_string(self.sandbox.path("run.folded")).unwrap();
+        let lines = text.lines().map(|line| line.rsplit_once(' ').unwrap());
+        lines.map(|(stack, weight)| (stack.into(), weight.parse().unwrap())).collect()
+    }
+}
