@@ -2,16 +2,43 @@
 
 use crosscut_trace::{Function, FunctionKind, Location, StackId, Trace};
 
-/// How the functions of the usual OpenCL bindings begin. Their caller is the one to change.
-const BINDINGS: [&str; 6] = ["cl::", "cl3::", "opencl3::", "ocl::", "ocl_core::", "pyopencl::"];
+/// How the functions of standard libraries and OpenCL bindings begin, which are compiled into the
+/// program. Their caller is the one to change.
+const FOREIGN_NAMES: [&str; 11] = [
+    "std::",
+    "core::",
+    "alloc::",
+    "__gnu_cxx::",
+    "cl::",
+    "cl3::",
+    "opencl3::",
+    "ocl::",
+    "ocl_core::",
+    "pyopencl::",
+    "org.jocl.",
+];
+
+/// The same for the modules of interpreters and their bridges to C.
+const FOREIGN_MODULES: [&str; 8] =
+    ["python3", "libpython", "_ctypes.", "_cffi_", "_cl.", "libffi", "libjvm.", "libJOCL"];
 
 /// Whether a function is one that the program's author would call theirs.
-pub(crate) fn is_own(function: &Function) -> bool {
-    // A demangled C++ template begins with its return type.
-    let path = function.name.split(['<', '(']).next().and_then(|head| head.rsplit(' ').next());
-    matches!(function.kind, FunctionKind::Program | FunctionKind::Managed)
-        && function.name != "_start"
-        && !BINDINGS.iter().any(|binding| path.is_some_and(|path| path.starts_with(binding)))
+fn is_own(function: &Function) -> bool {
+    // A demangled C++ template or a Java method begins with its return type.
+    let head = function.name.split(['<', '(']).next().unwrap_or_default();
+    let path = head.rsplit(' ').next().unwrap_or_default();
+    let foreign_module = || {
+        function.module == "python"
+            || FOREIGN_MODULES.iter().any(|m| function.module.starts_with(m))
+    };
+    !FOREIGN_NAMES.iter().any(|prefix| path.starts_with(prefix))
+        && match function.kind {
+            FunctionKind::Program => function.name != "_start" && !foreign_module(),
+            FunctionKind::Managed => {
+                !function.file.as_ref().is_some_and(|f| f.contains("pyopencl"))
+            }
+            _ => false,
+        }
 }
 
 fn is_mpi(function: &Function) -> bool {
@@ -29,6 +56,8 @@ pub(crate) struct Blame {
     pub(crate) in_driver: bool,
     pub(crate) in_mpi: bool,
     in_profiler: bool,
+    /// Beneath a script's function, native code is some library's.
+    in_managed: bool,
 }
 
 impl Blame {
@@ -56,8 +85,11 @@ impl<'a> Blames<'a> {
                 (FunctionKind::Profiler, ..) => blame.in_profiler = true,
                 (.., true) => blame.in_mpi = true,
                 // A driver calls libraries such as LLVM, which look like the program's.
-                (_, true, _) if !blame.in_driver && !blame.in_mpi => {
+                _ if blame.in_driver || blame.in_mpi => {}
+                (FunctionKind::Program, ..) if blame.in_managed => {}
+                (kind, true, _) => {
                     (blame.own, blame.in_profiler) = (Some(stack), false);
+                    blame.in_managed = kind == FunctionKind::Managed;
                 }
                 _ => {}
             }
@@ -73,6 +105,11 @@ impl<'a> Blames<'a> {
     /// The frame that answers for a stack.
     pub(crate) fn frame(&self, stack: Option<StackId>) -> Option<&'a Location> {
         self.of(stack).own.map(|own| self.trace.stacks.frame(own))
+    }
+
+    /// The stack that ends in the nearest function of the program's own to call that of `stack`.
+    pub(crate) fn caller(&self, stack: Option<StackId>) -> Option<StackId> {
+        self.of(self.trace.stacks.parent(self.of(stack).own?)).own
     }
 
     /// For each thread, whether the driver started it, as a CPU driver does to run kernels.

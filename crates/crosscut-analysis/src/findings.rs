@@ -14,6 +14,10 @@ use serde::Serialize;
 
 use crate::{Report, intervals::Intervals, names, study::Study, tally::sum};
 
+/// The most that is charged to one launch. A longer delay is the driver compiling, as PoCL does at
+/// a first launch, or a thread that lost its CPU.
+const LONGEST_LAUNCH_NS: u64 = 1_000_000;
+
 /// A problem, with its cost and its cure.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
@@ -41,6 +45,8 @@ pub struct Place {
     pub file: Option<String>,
     /// The line.
     pub line: Option<u32>,
+    /// The function that called it, with its line if that is known.
+    pub caller: Option<String>,
     /// The innermost span.
     pub span: Option<String>,
 }
@@ -54,23 +60,35 @@ impl Place {
             function: function.map(|function| function.name.clone()),
             file: function.and_then(|function| function.file.clone()),
             line: frame.and_then(|frame| frame.line),
+            caller: None,
             span: scope.map(|scope| trace.labels[*trace.scopes.frame(scope)].name.clone()),
         }
     }
 
     fn of(study: &Study, site: &Site) -> Self {
-        Self::new(study, site.stack, site.scope)
+        // Programs wrap the device API, so the innermost function is often the same everywhere.
+        let caller = Self::new(study, study.blames.caller(site.stack), None).code();
+        Self { caller, ..Self::new(study, site.stack, site.scope) }
+    }
+
+    /// Such as `step (solver.c:41)`.
+    fn code(&self) -> Option<String> {
+        let function = names::short(self.function.as_ref()?);
+        Some(match &self.file {
+            Some(file) => format!("{function} ({})", names::file_line(file, self.line)),
+            None => function.into(),
+        })
     }
 }
 
 /// Prints the end of a sentence, such as ` in step (solver.c:41)`, or nothing.
 impl fmt::Display for Place {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if let Some(function) = &self.function {
-            write!(f, " in {}", names::short(function))?;
+        if let Some(code) = self.code() {
+            write!(f, " in {code}")?;
         }
-        if let (Some(file), Some(line)) = (&self.file, self.line) {
-            write!(f, " ({})", names::file_line(file, Some(line)))?;
+        if let Some(caller) = &self.caller {
+            write!(f, " from {caller}")?;
         }
         self.span.as_ref().map_or(Ok(()), |span| write!(f, " under span \"{span}\""))
     }

@@ -6,7 +6,6 @@ use crosscut_trace::Id;
 use serde::Serialize;
 
 use crate::{
-    blame::is_own,
     study::Study,
     tally::{Sums, Work, add},
     tree,
@@ -33,7 +32,7 @@ pub struct FunctionRow {
     /// Whether it is the program's, and not the system's, the driver's or a binding's.
     #[serde(skip)]
     pub is_own: bool,
-    /// Whether all its device time comes through one of the program's functions that it calls.
+    /// Whether 99% of its device time comes through one of the program's functions that it calls.
     #[serde(skip)]
     pub only_delegates: bool,
 }
@@ -45,6 +44,7 @@ struct Group {
     work: Work,
     samples_by_line: Sums<u32>,
     commands_by_line: Sums<u32>,
+    is_own: bool,
     only_delegates: bool,
 }
 
@@ -66,7 +66,7 @@ pub(crate) fn functions(study: &Study) -> Vec<FunctionRow> {
                 self_samples: sampled.then_some(group.self_samples),
                 total_samples: sampled.then_some(group.total_samples),
                 device_ns: group.work.device_ns(timed),
-                is_own: is_own(function),
+                is_own: group.is_own,
                 only_delegates: group.only_delegates,
             }
         })
@@ -111,13 +111,20 @@ fn group(study: &Study) -> Vec<Group> {
             _ => {}
         }
     }
-    for (stack, parent, _) in counted().filter(|(stack, ..)| work[stack.index()].count > 0) {
-        if let Some(caller) = study.blames.of(parent).own
-            && study.blames.of(Some(stack)).own == Some(stack)
-            && groups[key(caller)].work.device_ns == groups[key(stack)].work.device_ns
+    let mut delegated = Sums::default();
+    for (stack, ..) in
+        counted().filter(|&(stack, ..)| study.blames.of(Some(stack)).own == Some(stack))
+    {
+        groups[key(stack)].is_own = true;
+        if let Some((caller, ns)) =
+            study.blames.caller(Some(stack)).zip(work[stack.index()].device_ns)
         {
-            groups[key(caller)].only_delegates = true;
+            delegated.add((key(caller), key(stack)), ns);
         }
+    }
+    for ((caller, _), ns) in delegated.ranked() {
+        groups[caller].only_delegates |=
+            groups[caller].work.device_ns.is_some_and(|all| ns >= all - all / 100);
     }
     groups
 }

@@ -2,7 +2,10 @@
 
 mod host;
 
-use std::{cmp::Reverse, collections::BTreeSet};
+use std::{
+    cmp::Reverse,
+    collections::{BTreeMap, BTreeSet},
+};
 
 use crosscut_trace::{Function, Id, Label, Thread};
 use serde::Serialize;
@@ -41,7 +44,7 @@ pub enum Cause {
 
 impl Cause {
     /// A few words that complete "the host was …".
-    pub fn describe(self) -> &'static str {
+    pub fn describe(self, kernel_was_sampled: bool) -> &'static str {
         match self {
             Self::NoProcess => "without a process that uses it",
             Self::Build => "building kernels",
@@ -49,7 +52,8 @@ impl Cause {
             Self::Enqueue => "enqueuing",
             Self::HostCode => "running host code",
             Self::Driver => "in other driver calls",
-            Self::OffCpu => "asleep, blocked or in the OS",
+            Self::OffCpu if kernel_was_sampled => "asleep, blocked or preempted",
+            Self::OffCpu => "asleep, blocked, preempted or in the OS",
             Self::Unsampled => "elsewhere (not sampled)",
         }
     }
@@ -96,15 +100,26 @@ pub(crate) struct Stall {
 /// One [`Idle`] for each device.
 pub(crate) fn split(study: &Study) -> Vec<Idle> {
     let trace = study.trace;
-    let hosts = Host::of_each_process(study);
+    let mut hosts = Host::of_each_process(study);
     let mut users = vec![BTreeSet::new(); trace.devices.len()];
     for queue in trace.queues.rows() {
         users[queue.device.index()].insert(queue.process.index());
     }
 
+    // A process with no queue may be compiling or preparing data for those of its rank.
+    let mut helpers = BTreeMap::<_, Vec<_>>::new();
+    let feeders: BTreeSet<_> = users.iter().flatten().copied().collect();
+    for (id, process) in trace.processes.iter().filter(|(id, _)| !feeders.contains(&id.index())) {
+        hosts[id.index()].alive = Intervals::default();
+        helpers.entry(process.rank).or_default().push(id.index());
+    }
+
     let (mut idles, mut stalls) = (Vec::new(), Vec::new());
     for (busy, users) in study.busy.iter().zip(users) {
-        let host = Host::together(users.into_iter().map(|process| &hosts[process]));
+        let helpers =
+            users.first().and_then(|&user| helpers.get(&trace.processes[Id::at(user)].rank));
+        let processes = users.iter().chain(helpers.into_iter().flatten());
+        let host = Host::together(processes.map(|&process| &hosts[process]));
         let mut rest = study.window.times.without(busy);
         let (idle_ns, mut parts) = (rest.total_ns(), Vec::new());
         let absent = Intervals::between(0, u64::MAX).without(&host.alive);

@@ -90,7 +90,13 @@ fn network(layers: &Layers) -> String {
 }
 
 fn counter(row: &CounterRow) -> Option<String> {
-    Some(format!("{}{} {}", if row.estimated { "about " } else { "" }, count(row.total?), row.name))
+    let amount = if row.name.ends_with("-clock") { time } else { count };
+    Some(format!(
+        "{}{} {}",
+        if row.estimated { "about " } else { "" },
+        amount(row.total?),
+        row.name
+    ))
 }
 
 fn ratio(&Ratio { name, value, .. }: &Ratio) -> String {
@@ -118,14 +124,15 @@ pub(crate) fn device_use(report: &Report, device: &DeviceRow) -> String {
 }
 
 /// Completes "the host was …", naming a function that has a fifth of the time in host code.
-pub(crate) fn idle_cause(idle: &Idle, part: &IdlePart) -> String {
+pub(crate) fn idle_cause(report: &Report, idle: &Idle, part: &IdlePart) -> String {
+    let cause = part.cause.describe(report.sampling.as_ref().is_some_and(|s| s.includes_kernel));
     let leader = idle
         .functions
         .first()
         .filter(|share| part.cause == Cause::HostCode && share.time_ns >= part.time_ns / 5);
     match leader {
-        Some(share) => format!("{}, led by {}", part.cause.describe(), names::short(&share.name)),
-        None => part.cause.describe().into(),
+        Some(share) => format!("{cause}, led by {}", names::short(&share.name)),
+        None => cause.into(),
     }
 }
 

@@ -82,7 +82,11 @@ fn write_devices(page: &mut Page, report: &Report, brief: bool) {
             for part in shown {
                 page.fact(
                     "",
-                    &format!("{:>9}  {}", time(part.time_ns), overview::idle_cause(idle, part)),
+                    &format!(
+                        "{:>9}  {}",
+                        time(part.time_ns),
+                        overview::idle_cause(report, idle, part)
+                    ),
                 );
             }
         }

@@ -5,7 +5,7 @@ use itertools::Itertools;
 
 use super::{Finding, Place, matters};
 use crate::{
-    Idle, Report,
+    Cause, Idle, Report,
     idle::Stall,
     intervals::Intervals,
     names,
@@ -72,7 +72,7 @@ fn starved<'a>(
 /// The end of the sentence, and the place that is most to blame.
 fn culprits(study: &Study, &Starved { stall, cost_ns, .. }: &Starved) -> (String, Place) {
     let trace = study.trace;
-    let span = stall.spans.ranked().into_iter().next().filter(|&(_, ns)| ns >= cost_ns / 4);
+    let span = stall.spans.ranked().into_iter().next().filter(|&(_, ns)| ns >= cost_ns / 2);
     let span = span.map(|(label, _)| trace.labels[label].name.clone());
     let under = Place { span: span.clone(), ..Place::default() };
     let Some(running) = &stall.running else {
@@ -92,9 +92,10 @@ fn culprits(study: &Study, &Starved { stall, cost_ns, .. }: &Starved) -> (String
     top.truncate(3);
     top.retain(|&(_, ns)| ns >= cost_ns / 20);
     let mut parts: Vec<_> = top.iter().map(|&(f, ns)| (ns, place_of(f).to_string())).collect();
+    let in_kernel = trace.run.sampling.as_ref().is_some_and(|sampling| sampling.includes_kernel);
     let off_cpu_ns = cost_ns.saturating_sub(running.code_ns);
     if off_cpu_ns >= cost_ns / 4 {
-        parts.push((off_cpu_ns, " asleep, blocked or in the OS".into()));
+        parts.push((off_cpu_ns, format!(" {}", Cause::OffCpu.describe(in_kernel))));
     }
     if let (true, Some(function)) = (parts.is_empty(), running.functions.largest()) {
         let name = names::short(&trace.functions[function].name);

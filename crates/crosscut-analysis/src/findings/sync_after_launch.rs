@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use crosscut_trace::{Call, Class, Command, Id, Outcome, Series, Site, Trace};
 
-use super::{Finding, Place, matters, working_ns};
+use super::{Finding, LONGEST_LAUNCH_NS, Place, matters, working_ns};
 use crate::{
-    study::Study,
+    study::{Study, device_of},
     tally::{Sums, add, sum},
     units::{count, time},
 };
@@ -18,6 +18,8 @@ const LOOP: u64 = 20;
 #[derive(Default)]
 struct RoundTrips {
     count: u64,
+    /// Those that took a tenth of their kernel's time.
+    costly: u64,
     device_ns: u64,
     /// How long the device was idle before those kernels and after them, by the wait's site.
     idle_ns: Sums<Id<Site>>,
@@ -34,7 +36,7 @@ struct Batch {
 
 pub(super) fn find(study: &Study) -> Option<Finding> {
     let mut loops = round_trips(study.trace);
-    loops.retain(|trips| trips.count >= LOOP && trips.idle_ns.total() >= trips.device_ns / 10);
+    loops.retain(|trips| trips.count >= LOOP && trips.costly * 2 > trips.count);
     let cost_ns = sum(loops.iter().map(|trips| trips.idle_ns.total()));
     let launches = sum(loops.iter().map(|trips| trips.count));
     let device_ns = sum(loops.iter().map(|trips| trips.device_ns));
@@ -78,21 +80,20 @@ fn round_trips(trace: &Trace) -> Vec<RoundTrips> {
             trips.count += 1;
             add(&mut trips.device_ns, ran_ns);
             let wake_ns = wait.end_ns.saturating_sub(end_ns.max(wait.start_ns));
-            trips.idle_ns.add(wait.site, latency_ns + wake_ns);
+            let idle_ns = LONGEST_LAUNCH_NS.min(latency_ns + wake_ns);
+            trips.costly += u64::from(idle_ns >= ran_ns / 10);
+            trips.idle_ns.add(wait.site, idle_ns);
         }
         *batch = Batch { end_ns: batch.end_ns, ..Batch::default() };
     };
 
-    let mut launched = vec![false; trace.operations.len()];
     for command in trace.events.commands.iter() {
         let site = &trace.sites[command.site];
         let (waits, batch) = &mut threads[site.thread.index()];
         while let Some(wait) = waits.next_if(|wait| wait.start_ns < command.enqueue_ns) {
             settle(batch, wait);
         }
-        let is_kernel = trace.operations[site.operation].class == Class::Kernel;
-        let is_first = !std::mem::replace(&mut launched[site.operation.index()], true);
-        batch.add(&command, is_kernel, is_first);
+        batch.add(&command, trace.operations[site.operation].class == Class::Kernel);
     }
     for (mut waits, mut batch) in threads {
         waits.next().inspect(|&wait| settle(&mut batch, wait));
@@ -102,18 +103,16 @@ fn round_trips(trace: &Trace) -> Vec<RoundTrips> {
 
 /// How far past the end of a wait a command that it waited for can seem to end.
 fn clock_slack_ns(trace: &Trace, wait: &Site) -> u64 {
-    let device = crate::study::device_of(trace, wait);
+    let device = device_of(trace, wait);
     device.and_then(|device| trace.devices[device].clock_error_ns).unwrap_or(0).max(10_000)
 }
 
 impl Batch {
-    /// Drivers finish compiling a kernel at its first launch, which is no round trip's fault.
-    fn add(&mut self, command: &Command, is_kernel: bool, is_first: bool) {
+    fn add(&mut self, command: &Command, is_kernel: bool) {
         self.kernels += u64::from(is_kernel);
         if let Outcome::Timed(at) = command.outcome {
             if is_kernel {
                 let latency_ns = at.start_ns.saturating_sub(command.enqueue_ns.max(self.end_ns));
-                let latency_ns = if is_first { 0 } else { latency_ns };
                 self.kernel_ns = Some((latency_ns, at.end_ns.saturating_sub(at.start_ns)));
             }
             self.end_ns = self.end_ns.max(at.end_ns);

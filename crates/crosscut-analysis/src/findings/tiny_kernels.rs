@@ -2,7 +2,7 @@
 
 use crosscut_trace::{Class, Id, Outcome, Site};
 
-use super::{Finding, Place, matters, working_ns};
+use super::{Finding, LONGEST_LAUNCH_NS, Place, matters, working_ns};
 use crate::{
     study::Study,
     tally::{Sums, add, sum},
@@ -11,6 +11,9 @@ use crate::{
 
 /// Fewer launches than this cost too little to be worth merging.
 const MANY: u64 = 100;
+
+/// No driver needs longer than this to launch a kernel on a quiet machine.
+const TINY_NS: u64 = 100_000;
 
 /// The launches of one kernel.
 #[derive(Clone, Default)]
@@ -64,11 +67,10 @@ fn launches(study: &Study) -> Vec<Launches> {
         let ran_ns = at.end_ns.saturating_sub(at.start_ns);
         let kernel = &mut kernels[study.operation(site).index()];
         kernel.count += 1;
-        // The first launch may include compiling.
-        if overhead_ns > ran_ns && kernel.count > 1 {
+        if ran_ns < overhead_ns.min(TINY_NS) {
             kernel.tiny += 1;
             add(&mut kernel.device_ns, ran_ns);
-            kernel.overhead_ns.add(command.site, overhead_ns);
+            kernel.overhead_ns.add(command.site, overhead_ns.min(LONGEST_LAUNCH_NS));
         }
     }
     kernels

@@ -30,8 +30,12 @@ fn a_wait_after_each_launch_costs_its_round_trips() {
             }
         }
     });
-    assert_eq!(finding.cost_ns, 499 * LATENCY_NS + 500 * WAKE_NS);
-    assert!(finding.message.contains("clFinish in step (app.c:4)"), "{}", finding.message);
+    assert_eq!(finding.cost_ns, 500 * (LATENCY_NS + WAKE_NS));
+    assert!(
+        finding.message.contains("clFinish in step (app.c:4) from main (app.c:4)"),
+        "{}",
+        finding.message
+    );
 }
 
 #[test]
@@ -105,6 +109,16 @@ fn host_code_between_launches_is_named_and_the_same_overlapped_is_not() {
     });
     assert_eq!(finding.cost_ns / MS, 90);
     assert_eq!((finding.place.function.as_deref(), finding.place.line), (Some("shuffle"), Some(7)));
+}
+
+#[test]
+fn a_script_s_function_answers_for_the_native_code_beneath_it() {
+    let report = report(|s| {
+        s.call_in(FunctionKind::Managed, "train", |s| {
+            s.call("ffi_call", |s| (0..2).for_each(|_| s.build(1, 10 * MS)));
+        });
+    });
+    assert_eq!(report.findings[0].place.function.as_deref(), Some("train"));
 }
 
 #[test]

@@ -58,6 +58,19 @@ fn a_cpu_driver_s_spinning_workers_are_not_the_host() {
     assert_eq!(parts(&trace), parts(&program()));
 }
 
+#[test]
+fn a_process_with_no_queue_counts_as_the_host() {
+    let waiting = Script::run(|s| {
+        s.sleep(30 * MS);
+        s.launch("k", MS);
+        s.finish();
+    });
+    let mut trace = Script::process(waiting, None, |s| s.call("compile", |s| s.compute(20)));
+    trace.queues[Id::at(1)].process = Id::at(0);
+    let idle = Report::of(&trace).devices.remove(0).idle.unwrap();
+    assert_eq!((idle.functions[0].name.as_str(), idle.functions[0].time_ns / MS), ("compile", 19));
+}
+
 proptest! {
     #![proptest_config(crosscut_testkit::seeded(64))]
 

@@ -1,6 +1,7 @@
 //! `crosscut record`, run on real programs and drivers. Each subject is a module.
 
 mod commands;
+mod findings;
 mod mistakes;
 mod programs;
 mod real_programs;

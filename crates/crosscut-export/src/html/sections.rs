@@ -71,7 +71,7 @@ pub(super) fn devices(report: &Report) -> Markup {
         @for device in busiest.take(DEVICE_LIMIT) {
             section.usage {
                 h2 { (overview::device_name(report, device)) small { (overview::device_use(report, device)) } }
-                (idle_split(device))
+                (idle_split(report, device))
             }
         }
         @if report.devices.len() > DEVICE_LIMIT {
@@ -80,7 +80,7 @@ pub(super) fn devices(report: &Report) -> Markup {
     }
 }
 
-fn idle_split(device: &DeviceRow) -> Markup {
+fn idle_split(report: &Report, device: &DeviceRow) -> Markup {
     let (Some(busy_ns), Some(idle)) = (device.busy_ns, &device.idle) else { return html! {} };
     let colour = |cause| match cause {
         Cause::HostCode => "program",
@@ -94,7 +94,7 @@ fn idle_split(device: &DeviceRow) -> Markup {
         (
             colour(part.cause),
             part.time_ns,
-            format!("idle, host {}", overview::idle_cause(idle, part)),
+            format!("idle, host {}", overview::idle_cause(report, idle, part)),
         )
     });
     let parts: Vec<_> =

@@ -114,11 +114,14 @@ impl Page {
     }
 }
 
+/// The name gets the room first, and the note what is left.
 fn label(row: &Row, room: usize) -> String {
-    let note =
-        if row.note.is_empty() { String::new() } else { format!("  ({})", cut(&row.note, 30)) };
-    let room = room.saturating_sub(note.chars().count()).max(24);
-    let name = printable(&row.name);
-    let name = if name.chars().count() > room { names::short(&name) } else { Cow::from(&*name) };
-    cut(&name, room) + &note
+    let (whole, note) = (printable(&row.name), printable(&row.note));
+    let length = |text: &str| text.chars().count();
+    let fits = length(&whole) + length(&note) + 4 <= room;
+    let name = cut(&if fits { Cow::from(&*whole) } else { names::short(&whole) }, room);
+    match room.saturating_sub(length(&name) + 4) {
+        left if note.is_empty() || left < length(&note).min(12) => name,
+        left => format!("{name}  ({})", cut(&note, left)),
+    }
 }
