@@ -34,6 +34,8 @@ pub enum Cause {
     Enqueue,
     /// Running the program's code.
     HostCode,
+    /// Running MPI's code, which spins while it waits for other ranks.
+    Mpi,
     /// Running the driver's code in some other call, or the profiler's.
     Driver,
     /// Asleep, blocked, descheduled, or in the kernel where that is not sampled.
@@ -51,6 +53,7 @@ impl Cause {
             Self::Wait => "waiting on a launch",
             Self::Enqueue => "enqueuing",
             Self::HostCode => "running host code",
+            Self::Mpi => "in MPI",
             Self::Driver => "in other driver calls",
             Self::OffCpu if kernel_was_sampled => "asleep, blocked or preempted",
             Self::OffCpu => "asleep, blocked, preempted or in the OS",
@@ -155,8 +158,9 @@ impl Idle {
         if let Some(running) = &overall.running {
             parts.extend([
                 (Cause::HostCode, running.code_ns),
+                (Cause::Mpi, running.mpi_ns),
                 (Cause::Driver, running.driver_ns),
-                (Cause::OffCpu, overall.total_ns - running.code_ns - running.driver_ns),
+                (Cause::OffCpu, overall.total_ns - running.total_ns()),
             ]);
             let name = |function: Id<Function>| study.trace.functions[function].name.clone();
             functions = shares(&running.functions, name);

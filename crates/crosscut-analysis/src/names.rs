@@ -7,15 +7,19 @@ pub fn short(name: &str) -> Cow<'_, str> {
     if name.len() <= 40 {
         return name.into();
     }
-    let (mut short, mut depth) = (String::new(), 0usize);
-    for (at, c) in name.char_indices() {
+    let bare = name.trim_start_matches("void ").trim_end_matches(" const");
+    let (mut short, mut depth, mut opened_at) = (String::new(), 0usize, 0);
+    for (at, c) in bare.char_indices() {
         // A group that opens a path segment, as in `<T as Trait>::f`, is part of the name.
-        let follows_name = name[..at].ends_with(|c: char| c.is_alphanumeric() || "_>".contains(c));
+        let follows_name = bare[..at].ends_with(|c: char| c.is_alphanumeric() || "_>".contains(c));
         match c {
             '<' | '(' if depth > 0 => depth += 1,
             '<' | '(' if follows_name && !short.ends_with("operator") => {
-                short.push_str(if c == '<' { "<…>" } else { "" });
-                depth = 1;
+                (depth, opened_at) = (1, at)
+            }
+            '>' if depth == 1 => {
+                short.push_str(if at - opened_at <= 12 { &bare[opened_at..=at] } else { "<…>" });
+                depth = 0;
             }
             '>' | ')' if depth > 0 => depth -= 1,
             _ if depth == 0 => short.push(c),
@@ -39,6 +43,7 @@ mod tests {
     fn long_names_lose_only_their_arguments() {
         for (name, expected) in [
             ("step(int)", "step(int)"),
+            ("void blas::fill<float>(std::vector<float>&) const", "blas::fill<float>"),
             ("blas::Axpy<std::complex<float> >::run(unsigned long, float)", "blas::Axpy<…>::run"),
             ("(anonymous namespace)::blur(float const*, float*)", "(anonymous namespace)::blur"),
             (

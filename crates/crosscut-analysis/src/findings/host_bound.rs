@@ -55,8 +55,14 @@ fn starved<'a>(
     busy: &Intervals,
 ) -> Option<Starved<'a>> {
     let (run_ns, working_ns) = (study.window.times.total_ns(), super::working_time(study, busy));
-    let driver_ns = idle.midway.running.as_ref().map_or(0, |running| running.driver_ns);
-    let midway_ns = idle.midway.total_ns - driver_ns;
+    let midway_ns = match &idle.midway.running {
+        None => idle.midway.total_ns,
+        // A rank that waits in MPI yields its CPU there too, and that is another rank's fault.
+        Some(running) if running.mpi_ns > running.code_ns.max(idle.midway.total_ns / 100) => {
+            running.code_ns
+        }
+        Some(running) => idle.midway.total_ns - running.driver_ns - running.mpi_ns,
+    };
     // Before the first command and after the last, only time on a CPU is surely the program's.
     let code_ns = idle.overall.running.as_ref().map_or(0, |running| running.code_ns);
     if matters(midway_ns, 30, working_ns) && matters(midway_ns, 10, run_ns) {
@@ -90,14 +96,17 @@ fn culprits(study: &Study, &Starved { stall, cost_ns, .. }: &Starved) -> (String
     };
     let mut top = running.functions.ranked();
     top.truncate(3);
-    top.retain(|&(_, ns)| ns >= cost_ns / 20);
+    top.retain(|&(_, ns)| ns >= (running.code_ns / 10).max(cost_ns / 50));
     let mut parts: Vec<_> = top.iter().map(|&(f, ns)| (ns, place_of(f).to_string())).collect();
     let in_kernel = trace.run.sampling.as_ref().is_some_and(|sampling| sampling.includes_kernel);
     let off_cpu_ns = cost_ns.saturating_sub(running.code_ns);
     if off_cpu_ns >= cost_ns / 4 {
         parts.push((off_cpu_ns, format!(" {}", Cause::OffCpu.describe(in_kernel))));
     }
-    if let (true, Some(function)) = (parts.is_empty(), running.functions.largest()) {
+    if top.is_empty()
+        && running.code_ns >= cost_ns / 20
+        && let Some(function) = running.functions.largest()
+    {
         let name = names::short(&trace.functions[function].name);
         parts.push((running.code_ns, format!(" in many functions, led by {name}")));
     }

@@ -120,7 +120,7 @@ impl Job<'_> {
     fn waited_for(&self, mpi: Option<Spread>, report: &Report) -> Option<Evidence> {
         let Spread { min, mean, min_rank: rank, .. } = mpi?;
         let cost_ns = mean.saturating_sub(min);
-        if min > mean / 2 || !matters(cost_ns, 10, self.study.window.times.total_ns()) {
+        if min > mean / 2 || !matters(cost_ns, 2, self.study.window.times.total_ns()) {
             return None;
         }
         self.in_span(report, Some(rank)).or_else(|| {

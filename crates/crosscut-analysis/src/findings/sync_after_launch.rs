@@ -14,6 +14,9 @@ use crate::{
 /// Fewer round trips from one call than this are not a loop.
 const LOOP: u64 = 20;
 
+/// Beside a longer kernel, a round trip is costly only on an overloaded machine.
+const SHORT_NS: u64 = 2_000_000;
+
 /// Waits that each followed a single kernel.
 #[derive(Default)]
 struct RoundTrips {
@@ -81,7 +84,7 @@ fn round_trips(trace: &Trace) -> Vec<RoundTrips> {
             add(&mut trips.device_ns, ran_ns);
             let wake_ns = wait.end_ns.saturating_sub(end_ns.max(wait.start_ns));
             let idle_ns = LONGEST_LAUNCH_NS.min(latency_ns + wake_ns);
-            trips.costly += u64::from(idle_ns >= ran_ns / 10);
+            trips.costly += u64::from(idle_ns >= ran_ns / 10 && ran_ns <= SHORT_NS);
             trips.idle_ns.add(wait.site, idle_ns);
         }
         *batch = Batch { end_ns: batch.end_ns, ..Batch::default() };

@@ -26,11 +26,18 @@ pub(super) struct Host {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Running {
     pub(crate) code_ns: u64,
+    pub(crate) mpi_ns: u64,
     pub(crate) driver_ns: u64,
     /// `code_ns` by function.
     pub(crate) functions: Sums<Id<Function>>,
     /// Its samples, by the stack that ends in the program's own code.
     pub(crate) stacks: Sums<StackId>,
+}
+
+impl Running {
+    pub(crate) fn total_ns(&self) -> u64 {
+        self.code_ns + self.mpi_ns + self.driver_ns
+    }
 }
 
 impl Host {
@@ -82,7 +89,7 @@ impl Host {
     pub(super) fn running(&self, study: &Study, times: &Intervals) -> Option<Running> {
         let period_ns = study.period_ns()?;
         let (mut inside, mut previous_ns) = (times.cursor(), 0);
-        let (mut running_ns, mut all, mut code) = (0, 0, 0);
+        let (mut running_ns, mut all, mut code, mut mpi) = (0, 0, 0, 0);
         let (mut functions, mut stacks) = (Sums::default(), Sums::default());
         for sample in &self.samples {
             let since_ns = sample.time_ns - std::mem::replace(&mut previous_ns, sample.time_ns);
@@ -94,7 +101,9 @@ impl Host {
             add(&mut running_ns, since_ns.min(weight.saturating_mul(period_ns)));
             add(&mut all, weight);
             let blame = study.blames.of(sample.stack);
-            if !blame.is_overhead() {
+            if blame.in_mpi {
+                add(&mut mpi, weight);
+            } else if !blame.is_overhead() {
                 add(&mut code, weight);
                 study.function_of(sample).inspect(|&function| functions.add(function, weight));
                 blame.own.inspect(|&stack| stacks.add(stack, weight));
@@ -104,7 +113,8 @@ impl Host {
         let time_of = |weight| scale(running_ns, weight, all);
         Some(Running {
             code_ns: time_of(code),
-            driver_ns: running_ns - time_of(code),
+            mpi_ns: time_of(mpi),
+            driver_ns: running_ns - time_of(code) - time_of(mpi),
             functions: functions.ranked().into_iter().map(|(f, w)| (f, time_of(w))).collect(),
             stacks,
         })

@@ -1,6 +1,6 @@
 //! Merged traces.
 
-use crosscut_analysis::{Finding, Report};
+use crosscut_analysis::{Cause, Finding, Report};
 use crosscut_testkit::script::{MS, Script};
 use crosscut_trace::{Counter, Id};
 
@@ -51,6 +51,17 @@ fn a_sleeping_rank_is_found_by_the_others_waiting() {
     assert!(message.starts_with("Rank 3 ") && message.contains("asleep"), "{message}");
     let report = job(|s, rank| s.span("checkpoint", |s| nap(s, rank)));
     assert_eq!(imbalance(&report).unwrap().place.span.as_deref(), Some("checkpoint"));
+}
+
+#[test]
+fn a_device_that_idles_while_its_rank_is_in_mpi_is_not_host_bound() {
+    let report = job(|s, _| {
+        on_device(s, 1);
+        s.call("MPI_Recv", |s| s.compute(70));
+        on_device(s, 1);
+    });
+    assert!(report.findings.is_empty());
+    assert_eq!(report.devices[0].idle.as_ref().unwrap().parts[0].cause, Cause::Mpi);
 }
 
 #[test]

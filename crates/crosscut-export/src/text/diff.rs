@@ -8,6 +8,9 @@ use crosscut_analysis::{
 use super::page::Page;
 use crate::tables::{Cell, Table};
 
+/// A function with fewer samples than this comes and goes by chance.
+const FEW_SAMPLES: u64 = 10;
+
 /// What is new, gone, slower and faster, and the verdict if there was a threshold.
 pub fn diff(diff: &Diff) -> String {
     let (duration, number): (Format, Format) = (Cell::time, Cell::count);
@@ -19,15 +22,18 @@ pub fn diff(diff: &Diff) -> String {
     };
     let mut page = Page::default();
     page.table(&table(totals_title, totals, duration), usize::MAX, true);
-    for (title, changes, format) in [
-        ("Commands by device time", &diff.commands, duration),
-        (spans_title, &diff.spans_device, duration),
-        ("Spans by host time", &diff.spans, duration),
-        ("Functions by self samples", &diff.functions, number),
-        ("Counters", &diff.counters, number),
+    for (title, changes, format, floor) in [
+        ("Commands by device time", &diff.commands, duration, 0),
+        (spans_title, &diff.spans_device, duration, 0),
+        ("Spans by host time", &diff.spans, duration, 0),
+        ("Functions by self samples", &diff.functions, number, FEW_SAMPLES),
+        ("Counters", &diff.counters, number, 0),
     ] {
-        let moved =
-            table(title, changes.iter().filter(|change| change.status != Status::Same), format);
+        let moved = |change: &&Change| {
+            change.status != Status::Same
+                && change.before.max(change.after).is_none_or(|most| most >= floor)
+        };
+        let moved = table(title, changes.iter().filter(moved), format);
         if !moved.rows.is_empty() {
             page.table(&moved, 15, true);
         } else if !changes.is_empty() {
