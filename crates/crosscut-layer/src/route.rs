@@ -39,6 +39,14 @@ pub(crate) fn next(object: Handle) -> &'static Dispatch {
     })
 }
 
+/// Keeps `value` for good, and in sight of a leak checker, which would otherwise fail the program.
+fn keep<T>(value: T) -> &'static T {
+    static KEPT: std::sync::Mutex<Vec<usize>> = std::sync::Mutex::new(Vec::new());
+    let value = Box::leak(Box::new(value));
+    let _ = KEPT.try_lock().map(|mut kept| kept.push(ptr::from_ref(value).addr()));
+    value
+}
+
 /// `clGetLayerInfo`.
 ///
 /// # Safety
@@ -85,7 +93,7 @@ pub unsafe fn init_layer(
         note(&Record::Intercepting);
     }
     // SAFETY: neither pointer is null, and the table is never freed.
-    unsafe { (*entries_out, *table_out) = (entries as u32, Box::into_raw(Box::new(table)).cast()) };
+    unsafe { (*entries_out, *table_out) = (entries as u32, ptr::from_ref(keep(table)).cast()) };
     CL_SUCCESS
 }
 
@@ -102,7 +110,7 @@ pub fn wrap_drivers() {
     for path in installed_drivers() {
         // SAFETY: the loader runs the same libraries' initialisers next.
         let Ok(library) = (unsafe { Library::new(&path) }) else { continue };
-        for platform in platforms(Box::leak(Box::new(library))).unwrap_or_default() {
+        for platform in platforms(keep(library)).unwrap_or_default() {
             let warning = format!(
                 "cannot trace the OpenCL driver {}: its table cannot be changed",
                 path.display()
