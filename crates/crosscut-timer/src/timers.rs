@@ -25,6 +25,9 @@ const NO_TIMER: i32 = -1;
 static TRAY: OnceLock<Tray> = OnceLock::new();
 static IS_RUNNING: AtomicBool = AtomicBool::new(false);
 static PROGRAM_NS: AtomicU64 = AtomicU64::new(0);
+/// Runs [`end_thread`]. Registering a thread-local's destructor instead takes the dynamic linker's
+/// lock, and would deadlock a library whose constructor waits for a thread.
+static AT_THREAD_END: OnceLock<libc::pthread_key_t> = OnceLock::new();
 /// The kernel's ID for each thread's timer, so that any thread can stop them all.
 static TIMERS: [AtomicI32; 4096] = [const { AtomicI32::new(NO_TIMER) }; 4096];
 
@@ -37,26 +40,26 @@ struct Thread {
 
 thread_local! {
     static THREAD: Thread = const { Thread { timer: Cell::new(None), stack: Cell::new((0, 0)), remaining_ns: Cell::new(0) } };
-    /// Timers count against a limit that the program's own share.
-    static DELETE_AT_END: DeleteTimer = const { DeleteTimer };
 }
 
-struct DeleteTimer;
-
-impl Drop for DeleteTimer {
-    fn drop(&mut self) {
-        THREAD.with(|thread| thread.timer.take().map(delete));
-    }
+/// Timers count against a limit that the program's own share.
+extern "C" fn end_thread(_: *mut c_void) {
+    THREAD.with(|thread| thread.timer.take().map(delete));
 }
 
 /// Starts sampling the calling thread into the tray in `file`, and each thread that
 /// [`wrappers::pthread_create`] starts from now on.
 pub fn start(file: &File) {
-    let Ok(tray) = Tray::open(file) else { return };
+    let Some(tray) = Tray::open(file) else { return };
     let tray = TRAY.get_or_init(|| tray);
     tray.count(Notice::Started, 1);
     if !wrappers::take_signal(on_signal as *const () as usize) {
         return tray.count(Notice::SignalWanted, 1);
+    }
+    let mut key = 0;
+    // SAFETY: the destructor ignores its argument.
+    if unsafe { libc::pthread_key_create(&raw mut key, Some(end_thread)) } == 0 {
+        AT_THREAD_END.get_or_init(|| key);
     }
     IS_RUNNING.store(true, SeqCst);
     // SAFETY: the handler makes only system calls.
@@ -73,7 +76,8 @@ extern "C" fn start_process() {
 }
 
 pub(crate) fn start_thread() {
-    let _ = DELETE_AT_END.try_with(|_| ());
+    // SAFETY: the key is never deleted, and its value only has to be other than null.
+    AT_THREAD_END.get().map(|&key| unsafe { libc::pthread_setspecific(key, ptr::dangling()) });
     THREAD.with(Thread::note_stack);
     THREAD.with(Thread::make_timer);
 }
@@ -173,7 +177,12 @@ fn system_call(number: libc::c_long, [a, b, c, d]: [usize; 4]) {
 
 extern "C" fn on_signal(_: c_int, info: &libc::siginfo_t, context: &libc::ucontext_t) {
     let Some(tray) = TRAY.get().filter(|_| info.si_code == libc::SI_TIMER) else { return };
-    // SAFETY: a timer's signal has these fields, and its value is what `make_timer` put there.
+    // SAFETY: a timer's signal has this field.
+    let id = unsafe { info.si_timerid() };
+    if TIMERS.iter().all(|timer| timer.load(Relaxed) != id) {
+        return;
+    }
+    // SAFETY: the timer is ours, so its value is what `make_timer` put there.
     let ((low, high), overruns) =
         unsafe { (*info.si_value().sival_ptr.cast::<(u64, u64)>(), info.si_overrun()) };
     let registers = Registers::from_signal(context);

@@ -20,8 +20,10 @@ pub const TRAY_VARIABLE: &str = "CROSSCUT_TIMER_TRAY";
 const SLOTS: usize = 384;
 const SLOT_WORDS: usize = 8192;
 const FIELDS: usize = 12;
-/// The period, the notices, and then the state of each slot.
+/// The period, the notices, the signature, and then the state of each slot.
 const HEADER_WORDS: usize = 512;
+const MAGIC: usize = 15;
+const SIGNATURE: u64 = u64::from_le_bytes(*b"XCUTTRAY");
 const STATES: usize = 16;
 const WORDS: usize = HEADER_WORDS + SLOTS * SLOT_WORDS;
 
@@ -74,13 +76,18 @@ impl Tray {
     pub fn create(period_ns: u64) -> io::Result<(Self, File)> {
         let file = File::from(memfd_create("crosscut-samples", MemfdFlags::CLOEXEC)?);
         file.set_len(WORDS as u64 * 8)?;
-        let tray = Self::open(&file)?;
+        let tray = Self(Shared::open(&file)?);
+        tray.0.words()[MAGIC].store(SIGNATURE, Relaxed);
         tray.0.words()[0].store(period_ns, Relaxed);
         Ok((tray, file))
     }
 
-    pub(crate) fn open(file: &File) -> io::Result<Self> {
-        Shared::open(file).map(Self)
+    /// Once the recorder is gone, the path that led to its tray can lead to another process's file.
+    pub(crate) fn open(file: &File) -> Option<Self> {
+        Shared::open(file)
+            .ok()
+            .map(Self)
+            .filter(|tray| tray.0.words()[MAGIC].load(Relaxed) == SIGNATURE)
     }
 
     pub(crate) fn period_ns(&self) -> u64 {
