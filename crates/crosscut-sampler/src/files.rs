@@ -1,6 +1,11 @@
 //! Keeps each file of code open from when it is first mapped.
 
-use std::{fs::File, os::unix::fs::MetadataExt, path::Path, sync::Arc};
+use std::{
+    fs::{self, File},
+    os::unix::fs::MetadataExt,
+    path::Path,
+    sync::Arc,
+};
 
 use crosscut_unwind::{Image, Mapping};
 use foldhash::HashMap;
@@ -38,10 +43,13 @@ impl Files {
         let is_stale = routes[0].read_link().is_ok_and(|now| {
             !now.as_os_str().as_encoded_bytes().starts_with(path.as_os_str().as_encoded_bytes())
         });
-        self.keep(
-            routes[usize::from(is_stale)..].iter().find_map(|route| Mapping::open(route).ok())?,
-            path,
-        )
+        let mut routes = routes[usize::from(is_stale)..].iter();
+        // Where no folder allows execution, the agent is one of the recorder's own descriptors.
+        let own = || {
+            let links = mapping.is_in_memory().then(|| fs::read_dir("/proc/self/fd"))?.ok()?;
+            mapping.open_by_link(links.flatten().map(|link| link.path()))
+        };
+        self.keep(routes.find_map(|route| Mapping::open(route).ok()).or_else(own)?, path)
     }
 
     fn keep(&mut self, file: File, path: &Path) -> Option<Arc<Image>> {

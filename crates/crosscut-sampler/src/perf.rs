@@ -173,7 +173,7 @@ impl PerfSampler {
                 self.cpus.len()
             ));
         }
-        self.samples = rings;
+        (self.samples, self.reader.stack_bytes) = (rings, stack_bytes);
         Ok(())
     }
 }
@@ -236,7 +236,15 @@ impl Sampler for PerfSampler {
     }
 
     fn finish(mut self: Box<Self>) -> (Files, Vec<String>) {
-        let Reader { changes_lost, was_throttled, .. } = self.reader;
+        let Reader { changes_lost, was_throttled, stack_bytes, samples, too_deep, .. } =
+            self.reader;
+        if let Some(percent @ 5..) = (too_deep * 100).checked_div(samples) {
+            let cure = if stack_bytes < MOST_STACK_BYTES { "; raise \"ulimit -l\"" } else { "" };
+            self.warnings.push(format!(
+                "{percent}% of samples lack their outer callers, because only {} KiB of a stack is copied{cure}",
+                stack_bytes >> 10
+            ));
+        }
         if changes_lost > 0 {
             self.warnings.push(format!("the kernel dropped {changes_lost} notices of new threads and libraries, so some frames may have no name"));
         }

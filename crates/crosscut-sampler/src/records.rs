@@ -32,6 +32,11 @@ pub(crate) struct Reader {
     pub(crate) tree: Tree,
     pub(crate) changes_lost: u64,
     pub(crate) was_throttled: bool,
+    /// How much of a stack is copied.
+    pub(crate) stack_bytes: usize,
+    pub(crate) samples: u64,
+    /// Those whose walk ran off the end of the copy.
+    pub(crate) too_deep: u64,
     changes: VecDeque<(Who, Event)>,
     /// For each ring, the sample that was read before its turn.
     early: Vec<Option<Taken<Vec<u8>>>>,
@@ -132,6 +137,8 @@ impl Reader {
 
     fn unwind(&mut self, sample: &Taken<impl AsRef<[u8]>>, sink: Sink<'_>) {
         let is_complete = self.tree.walk(sample.who.pid, sample.registers, sample.stack.as_ref());
+        self.samples += 1;
+        self.too_deep += u64::from(!is_complete && sample.stack.as_ref().len() >= self.stack_bytes);
         self.tree.report(sample.who, sample.weight, is_complete, sink);
     }
 

@@ -12,7 +12,7 @@ use foldhash::HashMap;
 
 use crate::{
     Change, Files, Observation, Sampler,
-    tree::{Tree, Who, name_of},
+    tree::{Tree, Who, name_of, parent_of},
 };
 
 /// A process whose stacks never unwind has its maps read again no more often than this.
@@ -54,6 +54,13 @@ impl Sampler for TimerSampler {
             let who = Who { time_ns: sample.time_ns, pid: sample.pid, tid: sample.tid };
             let name =
                 CStr::from_bytes_until_nul(&sample.name).unwrap_or_default().to_string_lossy();
+            if !programs.contains_key(&who.pid)
+                && let Some(parent_pid) =
+                    parent_of(who.pid).filter(|pid| programs.contains_key(pid))
+            {
+                Who { time_ns: sample.program_ns, tid: who.pid, ..who }
+                    .tell(sink, Change::Started { parent_pid, parent_tid: parent_pid });
+            }
             let program = programs.entry(who.pid).or_default();
             if program.start_ns < sample.program_ns {
                 *program = Program { start_ns: sample.program_ns, ..Program::default() };
@@ -93,7 +100,7 @@ impl Sampler for TimerSampler {
             ),
             (
                 happened(Notice::SignalWanted),
-                "CPU timers stopped in a process that wanted SIGURG for itself",
+                "CPU timers stopped in a process that wanted SIGURG for itself, as Go programs do",
             ),
             (
                 happened(Notice::NoTimer),

@@ -56,6 +56,17 @@ impl Mapping {
         path == VDSO.as_bytes() || path.starts_with(b"/") && !path.starts_with(b"//anon")
     }
 
+    /// Whether its file is a memfd, which no path leads to but a link in `/proc`.
+    pub fn is_in_memory(&self) -> bool {
+        self.path.as_os_str().as_bytes().starts_with(b"/memfd:")
+    }
+
+    /// Opens the first of `links` that leads to its file.
+    pub fn open_by_link(&self, links: impl IntoIterator<Item = PathBuf>) -> Option<File> {
+        let leads_here = |link: &PathBuf| link.read_link().is_ok_and(|target| target == self.path);
+        File::open(links.into_iter().find(leads_here)?).ok()
+    }
+
     /// Opens the file at a mapping's `path`. For the vDSO it is a copy of this process's.
     pub fn open(path: &Path) -> io::Result<File> {
         if path != Path::new(VDSO) {

@@ -1,10 +1,12 @@
 //! Walks the calling thread's stack.
 
 use std::{
-    ffi::{c_int, c_void},
+    ffi::{CStr, OsStr, c_int, c_void},
     marker::PhantomData,
     mem::MaybeUninit,
     ops::Range,
+    os::unix::ffi::OsStrExt,
+    path::PathBuf,
     ptr,
     sync::{Arc, Mutex},
 };
@@ -110,7 +112,10 @@ impl Loaded {
             })
         };
         for mapping in mappings.iter().filter(|mapping| !is_known(mapping) || !mapping.has_file()) {
-            let file = mapping.has_file().then(|| Mapping::open(&mapping.path).ok()).flatten();
+            let file = match mapping.is_in_memory() {
+                true => mapping.open_by_link(library_paths()),
+                false => mapping.has_file().then(|| Mapping::open(&mapping.path).ok()).flatten(),
+            };
             space.map(
                 mapping,
                 file.and_then(|file| Image::read(&file, &mapping.path)).map(Arc::new),
@@ -130,6 +135,22 @@ fn linker_changes() -> u64 {
     // SAFETY: the callback only writes to `sum`.
     unsafe { libc::dl_iterate_phdr(Some(first), (&raw mut sum).cast()) };
     sum
+}
+
+/// The paths by which the dynamic linker loaded its libraries.
+fn library_paths() -> Vec<PathBuf> {
+    unsafe extern "C" fn add(info: *mut libc::dl_phdr_info, _: usize, paths: *mut c_void) -> c_int {
+        // SAFETY: the linker passes a valid `info` with a name, and `paths` is the one below.
+        unsafe {
+            let name = OsStr::from_bytes(CStr::from_ptr((*info).dlpi_name).to_bytes());
+            (*paths.cast::<Vec<PathBuf>>()).push(name.into());
+        }
+        0
+    }
+    let mut paths = Vec::<PathBuf>::new();
+    // SAFETY: the callback only adds to `paths`.
+    unsafe { libc::dl_iterate_phdr(Some(add), (&raw mut paths).cast()) };
+    paths
 }
 
 /// The addresses of the calling thread's stack; empty if the C library cannot tell.
