@@ -11,6 +11,8 @@ use crosscut_assemble::AGENT_FILE;
 use rustix::fs::{MemfdFlags, StatVfsMountFlags};
 use tempfile::TempDir;
 
+use crate::Error;
+
 /// A copy of the agent that only this user can reach.
 pub(crate) struct Unpacked {
     pub(crate) path: PathBuf,
@@ -21,7 +23,20 @@ pub(crate) struct Unpacked {
 impl Unpacked {
     /// Tries the journal's folder, then a temporary one. Memory comes last, because a program can
     /// load from there only while the recorder lives.
-    pub(crate) fn new(agent: &[u8], journal: &Path) -> io::Result<Self> {
+    pub(crate) fn new(agent: &[u8], journal: &Path) -> Result<Self, Error> {
+        Self::anywhere(agent, journal).map_err(|error| {
+            let error = match error.kind() {
+                io::ErrorKind::FileTooLarge => io::Error::other(format!(
+                    "it is larger than the limit on files; raise \"ulimit -f\" above {} KiB",
+                    agent.len().div_ceil(1024)
+                )),
+                _ => error,
+            };
+            Error::System("unpack the agent", error)
+        })
+    }
+
+    fn anywhere(agent: &[u8], journal: &Path) -> io::Result<Self> {
         if let Some(path) = write_into(journal, agent) {
             return Ok(Self { path, _folder: None, _memory: None });
         }

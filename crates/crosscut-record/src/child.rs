@@ -106,6 +106,12 @@ impl Child {
         unsafe { libc::kill(self.0, signal) };
     }
 
+    /// Whether it has left the recorder's process group, as `timeout` does.
+    pub(crate) fn has_own_group(self) -> bool {
+        // SAFETY: neither call takes a pointer.
+        unsafe { libc::getpgid(self.0) != libc::getpgrp() }
+    }
+
     /// How it ended, if it has.
     pub(crate) fn poll(self) -> Option<(Ending, CpuTime)> {
         self.wait(libc::WNOHANG)

@@ -11,6 +11,7 @@ use std::{
 use crosscut_assemble::AGENT_FILE;
 use crosscut_journal::JOURNAL_VARIABLE;
 
+pub(crate) const PYTHON_VARIABLE: &str = "PYTHONPERFSUPPORT";
 const NVTX_VARIABLE: &str = "NVTX_INJECTION64_PATH";
 /// A JVM before 16 lacks the last flag, and would refuse to start without the first.
 const JAVA_FLAGS: &str = "-XX:+IgnoreUnrecognizedVMOptions -XX:+PreserveFramePointer \
@@ -53,7 +54,7 @@ impl Environment {
     }
 
     pub(crate) fn name_runtime_frames(&mut self) {
-        self.set("PYTHONPERFSUPPORT", "1");
+        self.set(PYTHON_VARIABLE, "1");
         self.join(
             "JAVA_TOOL_OPTIONS",
             " ",

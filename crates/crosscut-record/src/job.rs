@@ -20,7 +20,7 @@ use crate::{
     host,
     monitor::Monitor,
     options::Plan,
-    rank,
+    perf_maps, rank,
     sampling::Watch,
     signals::Signals,
     storage::{self, Held},
@@ -62,10 +62,9 @@ impl Job {
         let started = session.launch(command, agent, self.runtime_stacks);
         let (child, _agent, launch, mut monitor) =
             started.inspect_err(|_| session.held.discard())?;
-        session.signals.post_witness();
         let (ending, cpu_time) = loop {
             monitor.tick(session.signals.as_fd());
-            session.signals.read_unshared().into_iter().for_each(|signal| child.signal(signal));
+            session.pass_signals_to(child);
             if let Some(end) = child.poll() {
                 break end;
             }
@@ -105,16 +104,23 @@ impl Session {
         Ok(Self { plan, output, held, signals })
     }
 
+    fn pass_signals_to(&mut self, child: Child) {
+        let missed = match child.has_own_group() {
+            true => self.signals.read().into_iter().map(|(signal, _)| signal).collect(),
+            false => self.signals.read_unshared(),
+        };
+        missed.into_iter().for_each(|signal| child.signal(signal));
+    }
+
     fn launch(
-        &self,
+        &mut self,
         command: &[OsString],
         agent: &[u8],
         runtime_stacks: bool,
     ) -> Result<(Child, Unpacked, Launch, Monitor), Error> {
         let (plan, folder) = (&self.plan, self.held.journal.folder());
-        let agent = Unpacked::new(agent, folder)
-            .map_err(|error| Error::System("unpack the agent", error))?;
-        let mut environment = Environment::new(folder, &agent.path);
+        let agent = Unpacked::new(agent, folder)?;
+        let mut environment = Environment::new(&self.held.unique_path(), &agent.path);
         if runtime_stacks {
             environment.name_runtime_frames();
         }
@@ -122,14 +128,13 @@ impl Session {
         let inherited_limit = raise_descriptor_limit();
         let mut watch = match Watch::by_perf(plan, Target::AtExec(waiting.child.pid())) {
             Ok(watch) => watch,
-            Err(why) => match plan
-                .options
-                .samples
-                .then(|| TimerSampler::new(plan.period_ns()).ok())
-                .flatten()
-            {
+            Err(why) => match plan.options.samples.then(|| TimerSampler::new(plan.period_ns())) {
                 None => Watch::refused(plan, &why),
-                Some(timers) => {
+                Some(Err(error)) => Watch::refused(
+                    plan,
+                    &format!("CPU timers have no memory to share: {error}; and {why}"),
+                ),
+                Some(Ok(timers)) => {
                     let (name, value) = timers.variable();
                     environment.set(name, value);
                     environment.preload(&agent.path);
@@ -146,6 +151,7 @@ impl Session {
             (waiting.child.pid(), command.iter().map(|word| word.to_string_lossy().into()));
         let launch = Launch { runtime_stacks, ..self.describe(pid, words.collect()) };
         let monitor = self.monitor(&launch, watch, ProcessCounters::at_exec(pid, &plan.events))?;
+        self.signals.post_witness();
         Ok((waiting.exec()?, agent, launch, monitor))
     }
 
@@ -189,7 +195,7 @@ impl Session {
 
     fn finish(self, launch: &Launch, monitor: Monitor) -> Result<Saved, Error> {
         let saved = self.held.save(monitor.assemble(None)?, self.output)?;
-        storage::remove_perf_maps(launch, &saved.trace);
+        perf_maps::remove(launch, &saved.trace, self.held.journal.folder());
         self.held.discard();
         Ok(saved)
     }

@@ -12,6 +12,7 @@ mod job;
 mod monitor;
 mod notebook;
 mod options;
+mod perf_maps;
 mod rank;
 mod recording;
 mod recover;

@@ -177,7 +177,7 @@ impl Monitor {
             if used_ns > 300 * period_ns && percent < 70 {
                 self.notebook.keep(Note::Warning(format!(
                     "samples cover only {percent}% of the program's CPU time; threads that live for less than \
-                     one period get none, and nor, under CPU timers, do those that block SIGURG"
+                     one period get none, and nor, under CPU timers, do static programs or threads that block SIGURG"
                 )));
             }
         }

@@ -6,7 +6,7 @@ use crosscut_assemble::{Sources, assemble, launch_of};
 use crosscut_journal::JOURNAL_VARIABLE;
 
 use crate::{
-    Error, Saved,
+    Error, Saved, perf_maps,
     storage::{self, Held},
 };
 
@@ -26,8 +26,14 @@ pub fn recover(folder: &Path, output: Option<&Path>) -> Result<Saved, Error> {
     let output = output.map_or(usual, Path::to_path_buf);
     storage::check_output(&output)?;
 
-    let is_in_use = is_written_by(launch.pid, held.journal.folder());
+    let was_in_use = is_written_by(launch.pid, held.journal.folder());
     let mut trace = assemble(Sources::new(&held.journal)).map_err(unreadable)?;
+    let is_in_use = was_in_use
+        || trace
+            .processes
+            .rows()
+            .iter()
+            .any(|process| is_written_by(process.pid, held.journal.folder()));
     if is_in_use {
         trace.run.warnings.push(
             "the program is still running, so the journal is kept; recover it again once it ends"
@@ -36,7 +42,7 @@ pub fn recover(folder: &Path, output: Option<&Path>) -> Result<Saved, Error> {
     }
     let saved = held.save(trace, output)?;
     if !is_in_use {
-        storage::remove_perf_maps(&launch, &saved.trace);
+        perf_maps::remove(&launch, &saved.trace, held.journal.folder());
         held.discard();
     }
     Ok(saved)

@@ -1,5 +1,7 @@
 //! Chooses the best sampler that the system allows.
 
+use std::fmt::Display;
+
 use crosscut_journal::Note;
 use crosscut_sampler::{PerfSampler, Refusal, Sampler, Target, TimerSampler, Trigger};
 
@@ -77,7 +79,7 @@ impl Watch {
         Self { sampler: Some(Box::new(sampler)), notes }
     }
 
-    pub(crate) fn refused(plan: &Plan, why: &Refusal) -> Self {
+    pub(crate) fn refused(plan: &Plan, why: &impl Display) -> Self {
         let warning =
             plan.options.samples.then(|| Note::Warning(format!("cannot sample CPU stacks: {why}")));
         Self { sampler: None, notes: warning.into_iter().collect() }

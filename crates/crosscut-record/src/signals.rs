@@ -101,6 +101,7 @@ impl Signals {
     pub(crate) fn post_witness(&mut self) {
         self.dismiss_witness();
         self.witness = Command::new("cat")
+            .env_remove("LD_PRELOAD")
             .stdin(Stdio::piped())
             .stdout(Stdio::null())
             .stderr(Stdio::null())
@@ -126,13 +127,17 @@ impl Signals {
 
     /// The signals that were sent to the recorder alone.
     pub(crate) fn read_unshared(&mut self) -> Vec<c_int> {
-        let arrived = self.read();
+        let mut arrived = self.read();
         if arrived.is_empty() {
             return Vec::new();
         }
         thread::sleep(STRAGGLER_WAIT);
+        // The witness speaks for all that has come until it is replaced.
+        arrived.extend(self.read());
         let pending = self.witness.as_ref().and_then(|witness| pending_signals(witness.id()));
-        self.post_witness();
+        if pending != Some(0) {
+            self.post_witness();
+        }
         let is_shared = |signal: c_int, by_terminal| {
             pending.map_or(by_terminal, |set| set >> (signal - 1) & 1 == 1)
         };

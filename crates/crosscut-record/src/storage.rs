@@ -7,12 +7,12 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use crosscut_assemble::perf_map_path;
-use crosscut_journal::{Journal, Launch, Settings};
+use crosscut_assemble::launch_of;
+use crosscut_journal::{Journal, Settings};
 use crosscut_trace::Trace;
 use rustix::fs::{FallocateFlags, FlockOperation};
 
-use crate::Error;
+use crate::{Error, host};
 
 /// Room that is held while the program runs, so that a trace fits even if the program fills the disk.
 const BALLAST_FILE: &str = "ballast";
@@ -85,13 +85,14 @@ impl Held {
         for attempt in 2.. {
             match Journal::create(&path, settings) {
                 Ok(journal) => {
+                    let _lock = lock(journal.folder()).ok();
                     reserve_ballast(journal.folder());
-                    return Ok(Self { _lock: lock(journal.folder()).ok(), journal, leftover });
+                    return Ok(Self { journal, _lock, leftover });
                 }
                 Err(crosscut_journal::Error::Io(error))
                     if error.kind() == io::ErrorKind::AlreadyExists =>
                 {
-                    leftover = leftover.or_else(|| lock(&path).is_ok().then(|| path.clone()));
+                    leftover = leftover.or_else(|| is_abandoned(&path).then(|| path.clone()));
                     path = numbered(&first, attempt);
                 }
                 Err(error) => return Err(failed(error.to_string())),
@@ -110,6 +111,14 @@ impl Held {
             // Some shared file systems have no locks.
             lock => Ok(Self { journal, _lock: lock.ok(), leftover: None }),
         }
+    }
+
+    /// A path to the journal that will not lead to a later one of the same name, into which a
+    /// process that outlives this recording would otherwise write.
+    pub(crate) fn unique_path(&self) -> PathBuf {
+        let detour = self.journal.folder().join(host::unix_ns().to_string());
+        fs::create_dir(&detour)
+            .map_or_else(|_| self.journal.folder().into(), |()| detour.join(".."))
     }
 
     /// Writes the trace. The journal is kept until [`discard`](Self::discard).
@@ -135,16 +144,14 @@ fn lock(folder: &Path) -> io::Result<File> {
     Ok(file)
 }
 
+/// A recorder takes the lock before it notes the launch, so one that is just starting is left alone.
+fn is_abandoned(folder: &Path) -> bool {
+    Journal::open(folder).is_ok_and(|journal| launch_of(&journal).is_ok()) && lock(folder).is_ok()
+}
+
 fn reserve_ballast(folder: &Path) -> Option<()> {
     let file = File::create_new(folder.join(BALLAST_FILE)).ok()?;
     let disk = rustix::fs::fstatvfs(&file).ok()?;
     let bytes = BALLAST_BYTES.min(disk.f_bavail.saturating_mul(disk.f_frsize) / 4);
     rustix::fs::fallocate(&file, FallocateFlags::empty(), 0, bytes).ok()
-}
-
-/// Removes the files in which runtimes named their frames, if they did so only because they were told to.
-pub(crate) fn remove_perf_maps(launch: &Launch, trace: &Trace) {
-    for process in trace.processes.rows().iter().filter(|_| launch.runtime_stacks) {
-        let _ = fs::remove_file(perf_map_path(process.pid));
-    }
 }
