@@ -1,12 +1,20 @@
 //! `crosscut record`, run on real programs and drivers. Each subject is a module.
 
 mod commands;
+mod confined;
 mod findings;
+mod full_disk;
+mod machines;
 mod mistakes;
 mod programs;
+mod ranks;
 mod real_programs;
 mod recorded;
+mod runtimes;
 mod samples;
+mod signals;
+mod timers;
 mod verbosity;
+mod windows;
 
 use crate::{profiler_cli, support};

@@ -44,6 +44,17 @@ impl Recorded {
         Self { sandbox, status: status.code(), stdout, stderr, report }
     }
 
+    /// Runs `crosscut recover` on the sandbox's journal, which must succeed.
+    pub(crate) fn recover(sandbox: Sandbox) -> Self {
+        let output = sandbox.crosscut(&["recover", "run.crosscut.journal"]).output().unwrap();
+        Self::read(sandbox, output).succeeded()
+    }
+
+    /// Whether one of the report's lists has a row of this name.
+    pub(crate) fn has(&self, list: &str, name: &str) -> bool {
+        self.list(list).iter().any(|row| row["name"] == name)
+    }
+
     #[track_caller]
     pub(crate) fn succeeded(self) -> Self {
         assert_eq!(self.status, Some(0), "{}{}", self.stdout, self.stderr);

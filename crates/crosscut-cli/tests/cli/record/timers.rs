@@ -1,0 +1,150 @@
+//! Sampling by CPU timers, where `perf_event_open` is refused.
+
+use std::{fs, process::Command};
+
+use super::{
+    confined::{SAMPLERS, confined, puppet, record_under, recorder},
+    programs::{build, source},
+    recorded::{Recorded, record},
+    support::{Sandbox, stdout_of},
+};
+
+fn habits() -> String {
+    build("habits.c", &[])
+}
+
+/// Records `command`, which must print what it prints bare.
+fn undisturbed(command: &[&str]) -> Recorded {
+    let run = record_under(&["no-perf"], &[], command);
+    assert_eq!(run.stdout, stdout_of(&mut confined(&run.sandbox, &[], command)), "{}", run.stderr);
+    run
+}
+
+fn undisturbed_and_sampled(command: &[&str]) -> Recorded {
+    let run = undisturbed(command);
+    assert!(run.number("functions", "work", "total_samples") > 0, "{}", run.stderr);
+    run
+}
+
+#[test]
+fn threads_and_children_get_their_shares() {
+    let run = record_under(&["no-perf"], &[], &[&habits(), "shares"]);
+    for (function, ms) in [("work", 100), ("after_exec", 200), ("in_fork", 300), ("on_thread", 400)]
+    {
+        let samples = run.number("functions", function, "total_samples");
+        assert!(samples.abs_diff(ms) <= 50, "{function}: {samples}\n{}", run.stderr);
+    }
+    assert_eq!(run.list("processes").len(), 3);
+    let line = run.stderr.lines().find(|line| line.contains("cpu-timer"));
+    assert!(line.is_some_and(|line| line.contains(" Hz")), "{}", run.stderr);
+    assert!(run.warns("seccomp"), "{}", run.stderr);
+}
+
+#[test]
+fn the_programs_own_handlers_see_only_its_own_signals() {
+    undisturbed_and_sampled(&[&habits(), "handlers"]);
+}
+
+#[test]
+fn a_program_that_wants_sigurg_gets_it_and_the_summary_says_so() {
+    let run = undisturbed(&[&habits(), "urgent"]);
+    assert_eq!(run.stdout, "was default 1, seen 1");
+    assert!(run.warns("wanted SIGURG"), "{}", run.stderr);
+}
+
+#[test]
+fn the_programs_own_timers_fire_once() {
+    assert_eq!(undisturbed_and_sampled(&[&habits(), "timers"]).stdout, "seen 1 1");
+}
+
+#[test]
+fn blocking_calls_are_not_interrupted() {
+    assert_eq!(undisturbed_and_sampled(&[&habits(), "blocking"]).stdout, "interrupted 0");
+}
+
+#[test]
+fn sigwait_finds_no_signal_of_ours() {
+    assert_eq!(undisturbed_and_sampled(&[&habits(), "waiting"]).stdout, "-1 ".repeat(5));
+}
+
+#[test]
+fn thousands_of_threads_return_exit_and_are_cancelled_leaving_no_timers() {
+    let run = undisturbed_and_sampled(&[&habits(), "threads"]);
+    assert_eq!(run.stdout, "3000 3000 0 0");
+    assert!(!run.warns("no CPU timer"), "{}", run.stderr);
+}
+
+#[test]
+fn a_library_can_wait_for_a_thread_while_it_loads() {
+    let library = build("eager.c", &["-shared", "-fPIC"]);
+    assert_eq!(undisturbed_and_sampled(&[&habits(), "load", &library]).stdout, "greeted loaded 1");
+}
+
+#[test]
+fn the_users_own_preload_still_wraps() {
+    let sandbox = Sandbox::new();
+    let mut recorder = recorder(&sandbox, &["no-perf"], &[], &[&habits(), "blocking"]);
+    let output = recorder.env("LD_PRELOAD", build("eager.c", &["-shared", "-fPIC"])).output();
+    let run = Recorded::read(sandbox, output.unwrap()).succeeded();
+    assert_eq!(run.stdout, "wrapped greeted wrapped interrupted 0");
+    assert!(run.number("functions", "on_thread", "total_samples") > 0);
+}
+
+#[test]
+fn address_sanitizer_finds_no_fault_and_no_leak() {
+    let run = undisturbed_and_sampled(&[&build("habits.c", &["-fsanitize=address"]), "shares"]);
+    assert!(!run.stderr.contains("Sanitizer"), "{}", run.stderr);
+}
+
+#[test]
+fn tracing_opencl_adds_nothing_to_address_sanitizers_report() {
+    let program = build("puppet.c", &["-fsanitize=address", "-lOpenCL"]);
+    let command = [
+        "env",
+        "LSAN_OPTIONS=exitcode=0:symbolize=0:malloc_context_size=2",
+        &program,
+        "launch=10",
+        "new-thread",
+    ];
+    for limits in SAMPLERS {
+        let run = record_under(limits, &[], &command);
+        assert_eq!(run.number("commands", "zebra_stripes", "count"), 10);
+        // The driver has leaks of its own.
+        assert!(!run.stderr.contains("ERROR: AddressSanitizer"), "{}", run.stderr);
+        assert!(!run.stderr.contains("libcrosscut_agent.so+"), "{}", run.stderr);
+    }
+}
+
+#[test]
+fn a_static_program_is_explained_or_else_sampled_by_perf_event() {
+    let program = build("habits.c", &["-static", "-DSTATIC"]);
+    assert!(undisturbed(&[&program, "plain"]).warns("it is static"));
+    let run = record(&[], &[&program, "plain"]);
+    assert!(run.number("functions", "work", "total_samples") > 50, "{}", run.stderr);
+}
+
+#[test]
+fn go_programs_run_as_they_do_bare() {
+    let folder = Sandbox::new();
+    fs::copy(source("busy.go"), folder.path("busy.go")).unwrap();
+    fs::write(folder.path("cgo.go"), "package main\nimport \"C\"\n").unwrap();
+    let go = |name: &str, files: &[&str]| {
+        let mut go = Command::new("go");
+        go.env("GOCACHE", format!("{}/go", env!("CARGO_TARGET_TMPDIR")))
+            .current_dir(folder.path("."));
+        stdout_of(go.args(["build", "-o", name]).args(files));
+        folder.path(name).into_os_string().into_string().unwrap()
+    };
+    let (plain, with_c) = (go("plain", &["busy.go"]), go("with_c", &["busy.go", "cgo.go"]));
+    assert!(undisturbed(&[&plain]).warns("it is static"));
+    assert!(undisturbed(&[&with_c]).warns("wanted SIGURG"));
+    assert!(record(&[], &[&plain]).number("functions", "main.sum", "self_samples") > 0);
+}
+
+#[test]
+fn opencl_is_still_traced() {
+    let run = record_under(&["no-perf"], &[], &[&puppet(), "launch=50", "first"]);
+    assert_eq!((run.sum("commands", "count"), run.sum("commands", "untimed")), (50, 0));
+    assert!(run.number("functions", "launch_many", "device_ns") > 0);
+    assert!(run.number("functions", "first", "total_samples") > 0);
+}

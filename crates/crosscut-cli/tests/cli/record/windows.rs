@@ -1,0 +1,132 @@
+//! Recording part of a run: `--delay`, `--duration` and `--pid`.
+
+use std::process::Command;
+
+use crosscut_journal::Journal;
+
+use super::{
+    confined::{
+        CROSSCUT, JOURNAL, Live, SAMPLERS, confined, puppet, record_under, recorder, send,
+        wait_until,
+    },
+    recorded::Recorded,
+    support::Sandbox,
+};
+
+/// Waits until the recorder has begun to watch, and is or is not recording.
+fn wait_until_paused_is(sandbox: &Sandbox, is_paused: bool) {
+    wait_until("the recorder opens or closes its window", || {
+        Journal::open(&sandbox.path(JOURNAL)).is_ok_and(|journal| {
+            let has_begun = journal.streams().is_ok_and(|all| all.iter().any(|s| s.bytes() > 0));
+            has_begun && journal.is_paused() == is_paused
+        })
+    });
+}
+
+/// Starts `crosscut record --pid`, and returns once it is sampling.
+pub(crate) fn attach(sandbox: &Sandbox, pid: i64) -> Live {
+    let recorder = Live::start(sandbox.crosscut(&["record", "--pid", &pid.to_string()]));
+    wait_until_paused_is(sandbox, false);
+    recorder
+}
+
+fn bare_puppet() -> Live {
+    let mut program = Live::start(Command::new(puppet()));
+    program.order("launch=1");
+    program
+}
+
+#[test]
+fn a_delay_leaves_out_what_came_before() {
+    for limits in SAMPLERS {
+        // While the recorder is stopped its delay cannot end, however slow the machine.
+        let (sandbox, script) = (Sandbox::new(), r#"kill -STOP $PPID; exec "$0""#);
+        let command = ["sh", "-c", script, &puppet()];
+        let mut live = Live::start(recorder(&sandbox, limits, &["--delay", "2s"], &command));
+        live.order("first");
+        live.order("launch=10");
+        send("CONT", live.pid());
+        wait_until_paused_is(&sandbox, false);
+        ["second", "old-thread", "launch=3"].into_iter().for_each(|order| _ = live.order(order));
+        let run = Recorded::read(sandbox, live.finish()).succeeded();
+        assert_eq!(
+            (run.number("commands", "zebra_stripes", "count"), run.sum("commands", "untimed")),
+            (3, 0)
+        );
+        assert!(
+            run.has("functions", "second") && run.has("functions", "on_old_thread"),
+            "{}",
+            run.stderr
+        );
+        assert!(!run.has("functions", "first"), "{}", run.stderr);
+    }
+}
+
+#[test]
+fn a_duration_leaves_out_what_came_after_and_the_program_runs_on() {
+    for limits in SAMPLERS {
+        let sandbox = Sandbox::new();
+        let mut live = Live::puppet(&sandbox, limits, &["--duration", "3s"]);
+        live.order("first");
+        wait_until_paused_is(&sandbox, true);
+        live.order("second");
+        live.order("launch=3");
+        let run = Recorded::read(sandbox, live.finish()).succeeded();
+        assert_eq!(
+            (&run.report["duration_ns"], run.sum("commands", "count")),
+            (&3_000_000_000_u64.into(), 0)
+        );
+        assert!(run.has("functions", "first") && !run.has("functions", "second"), "{}", run.stderr);
+        assert!(!run.warns("was not traced"), "{}", run.stderr);
+    }
+}
+
+#[test]
+fn a_delay_longer_than_the_program_is_explained() {
+    let run = record_under(&[], &["--delay", "1h"], &[&puppet(), "first"]);
+    assert!(
+        run.warns("ended before the --delay") && run.list("functions").is_empty(),
+        "{}",
+        run.stderr
+    );
+}
+
+#[test]
+fn attaching_samples_every_thread_until_interrupted_and_leaves_the_process_running() {
+    let (sandbox, mut program) = (Sandbox::new(), bare_puppet());
+    program.order("second");
+    let mut recorder = attach(&sandbox, program.pid());
+    ["first", "old-thread", "new-thread"].into_iter().for_each(|order| _ = program.order(order));
+    send("INT", recorder.pid());
+    let run = Recorded::read(sandbox, recorder.wait()).succeeded();
+    for function in ["first", "on_old_thread", "on_new_thread"] {
+        assert!(run.number("functions", function, "total_samples") > 30, "{}", run.stderr);
+    }
+    assert!(!run.has("functions", "second") && run.report["exit"].is_null());
+    assert!(run.warns("OpenCL commands and NVTX ranges are not recorded"));
+    assert!(run.number("counters", "task-clock", "total") >= 180_000_000, "{}", run.stderr);
+    assert_eq!(program.order("pid"), program.pid());
+}
+
+#[test]
+fn attaching_ends_with_its_duration_or_with_the_process() {
+    let (sandbox, mut program) = (Sandbox::new(), bare_puppet());
+    let pid = program.pid().to_string();
+    let output = sandbox.crosscut(&["record", "--pid", &pid, "--duration", "100ms"]).output();
+    let run = Recorded::read(sandbox, output.unwrap()).succeeded();
+    assert_eq!(run.report["duration_ns"], 100_000_000);
+
+    let mut recorder = attach(&run.sandbox, program.pid());
+    program.order("first");
+    assert!(program.finish().status.success());
+    assert!(Recorded::read(run.sandbox, recorder.wait()).succeeded().has("functions", "first"));
+}
+
+#[test]
+fn attaching_without_perf_event_says_why_it_cannot() {
+    let (sandbox, program) = (Sandbox::new(), bare_puppet());
+    let command = [CROSSCUT, "record", "--pid", &program.pid().to_string()];
+    let output = confined(&sandbox, &["no-perf"], &command).output().unwrap();
+    let message = String::from_utf8(output.stderr).unwrap();
+    assert!(output.status.code() == Some(125) && message.contains("seccomp"), "{message}");
+}
