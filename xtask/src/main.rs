@@ -1,6 +1,7 @@
 //! Crosscut's development commands.
 
 mod codegen;
+mod demo;
 mod setup;
 mod shell;
 mod test;
@@ -12,6 +13,8 @@ use clap::Parser;
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
 enum Task {
+    /// Build Crosscut, and record a small OpenCL program with it.
+    Demo(demo::Options),
     /// Install what the tests need, then run every check that CI runs.
     Test(test::Options),
     /// Regenerate the Rust that is derived from C headers.
@@ -24,6 +27,7 @@ enum Task {
 
 fn main() -> Result<()> {
     match Task::parse() {
+        Task::Demo(options) => demo::run(&options),
         Task::Test(options) => test::run(&options),
         Task::Codegen { check } => codegen::run(check),
     }

@@ -1,7 +1,7 @@
 //! Running other programs from the root of the workspace.
 
 use std::ffi::OsStr;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
@@ -59,4 +59,13 @@ pub(crate) fn read(command: &mut Command) -> Result<String> {
 fn describe(command: &Command) -> String {
     let words = [command.get_program()].into_iter().chain(command.get_args());
     words.map(OsStr::to_string_lossy).collect::<Vec<_>>().join(" ")
+}
+
+/// Builds the programs of `packages` with optimisation, and gives the folder that they are in.
+pub(crate) fn build_release(packages: &[&str]) -> Result<PathBuf> {
+    run(cargo("build --locked --release").args(packages.iter().flat_map(|name| ["-p", name])))?;
+    let metadata = read(&mut cargo("metadata --no-deps --format-version 1"))?;
+    let metadata: serde_json::Value = serde_json::from_str(&metadata)?;
+    let target = metadata["target_directory"].as_str().context("cargo names no target folder")?;
+    Ok(Path::new(target).join("release"))
 }

@@ -40,6 +40,7 @@ const CHECKS: &[(&str, Check)] = &[
     ("tests", rust::tests),
     ("tensorrt", |_| rust::tensorrt_corpus()),
     ("papi-linked", rust::papi_linked),
+    ("demo", |_| crate::demo::run(&Default::default())),
 ];
 
 /// Runs every check even when one fails, then says how each went.

@@ -88,7 +88,9 @@ impl Namer<'_> {
     /// `stack` up to the caller of the device API, without the loader's frames and Crosscut's.
     pub(crate) fn caller_of_api(&self, stack: Option<StackId>) -> Option<StackId> {
         let outwards = std::iter::successors(stack, |&stack| self.stacks.parent(stack));
-        let kinds = outwards.map(|stack| (stack, self.function_at(stack).kind));
+        // Without full debug information, an inlined function's name does not say whose it is.
+        let real = outwards.filter(|&stack| self.stacks.frame(stack).inline_depth == 0);
+        let kinds = real.map(|stack| (stack, self.function_at(stack).kind));
         let ours = kinds
             .take_while(|(_, kind)| {
                 matches!(kind, FunctionKind::Profiler | FunctionKind::Driver | FunctionKind::System)

@@ -1,6 +1,8 @@
 //! The `crosscut` command. Each subcommand is a module whose `Args` has a `run` method.
 
 mod diff;
+#[cfg(target_os = "linux")]
+mod doctor;
 mod export;
 mod files;
 mod import;
@@ -32,6 +34,8 @@ enum Cli {
     Merge(merge::Args),
     #[cfg(target_os = "linux")]
     Recover(recover::Args),
+    #[cfg(target_os = "linux")]
+    Doctor(doctor::Args),
 }
 
 fn main() -> ExitCode {
@@ -40,6 +44,8 @@ fn main() -> ExitCode {
         Cli::Record(args) => args.run(),
         #[cfg(target_os = "linux")]
         Cli::Recover(args) => args.run(),
+        #[cfg(target_os = "linux")]
+        Cli::Doctor(args) => args.run(),
         Cli::Report(args) => args.run(),
         Cli::View(args) => args.run(),
         Cli::Export(args) => args.run(),

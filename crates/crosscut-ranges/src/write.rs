@@ -52,12 +52,16 @@ pub fn mark(label: Label<'_>, cache: Option<&LabelCache>) -> Option<()> {
     })
 }
 
-/// Gives fields to the range or mark just recorded. `fields` runs only at the `detailed` verbosity.
+/// Whether something is recording at the `detailed` verbosity.
+#[inline]
+pub fn wants_fields() -> bool {
+    current().is_some_and(|journal| journal.settings().verbosity == ProfilingVerbosity::Detailed)
+}
+
+/// Gives fields to the range or mark just recorded. `fields` runs only if they are [wanted](wants_fields).
 #[inline]
 pub fn describe(fields: impl FnOnce() -> Vec<(String, String)>) {
-    if let Some(journal) =
-        current().filter(|j| j.settings().verbosity == ProfilingVerbosity::Detailed)
-    {
+    if let Some(journal) = current().filter(|_| wants_fields()) {
         let detail = Record::Detail { bytes: None, fields: fields() };
         with_stream(journal, |stream| stream.record(&detail));
     }

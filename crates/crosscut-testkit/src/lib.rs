@@ -25,6 +25,13 @@ pub fn tool(path: &str) -> PathBuf {
     path
 }
 
+/// The C compiler's flag for NVIDIA's NVTX headers.
+pub fn nvtx_headers() -> String {
+    let script = "import glob, nvidia; print(glob.glob(nvidia.__path__[0] + '/*/include/nvtx3/..')[0], end='')";
+    let found = std::process::Command::new(tool("python/bin/python")).args(["-c", script]).output();
+    format!("-I{}", String::from_utf8(found.unwrap().stdout).unwrap())
+}
+
 /// Settings under which a property test tries the same `cases` inputs on every run.
 pub fn seeded(cases: u32) -> Config {
     Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }

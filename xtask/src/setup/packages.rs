@@ -23,11 +23,12 @@ const fn program(program: &'static str, apt: &'static str, what: &'static str) -
     Package { apt, what, program: Some(program) }
 }
 
+pub(crate) const POCL: Package = library("pocl-opencl-icd", "PoCL, an OpenCL driver for CPUs");
+pub(crate) const LOADER: Package =
+    library("ocl-icd-opencl-dev", "the OpenCL loader, with its development files");
+
 /// Enough to build and run an OpenCL program on the CPU.
-pub(crate) const OPENCL: &[Package] = &[
-    library("pocl-opencl-icd", "PoCL, an OpenCL driver for CPUs"),
-    library("ocl-icd-opencl-dev", "the OpenCL loader, with its development files"),
-];
+pub(crate) const OPENCL: &[Package] = &[POCL, LOADER];
 
 /// What the tests need besides.
 pub(crate) const TESTS: &[Package] = &[

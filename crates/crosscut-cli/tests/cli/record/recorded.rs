@@ -34,6 +34,24 @@ pub(crate) fn record_with(
     Recorded::read(sandbox, output)
 }
 
+/// A command that runs the calling test again, where this call runs `program` and exits instead.
+pub(crate) fn self_command(program: impl FnOnce()) -> Vec<String> {
+    const AS_PROGRAM: &str = "--skip=as-the-program";
+    if std::env::args().any(|argument| argument == AS_PROGRAM) {
+        program();
+        std::process::exit(0);
+    }
+    let (tests, test) = (std::env::current_exe().unwrap(), std::thread::current());
+    [tests.to_str().unwrap(), "--exact", test.name().unwrap(), "--nocapture", AS_PROGRAM]
+        .map(String::from)
+        .into()
+}
+
+/// Records `program`, whatever its exit status. Call this first in a test, and once.
+pub(crate) fn record_self(options: &[&str], program: impl FnOnce()) -> Recorded {
+    record_with(options, &Vec::from_iter(self_command(program).iter().map(String::as_str)), |_| {})
+}
+
 impl Recorded {
     pub(crate) fn read(sandbox: Sandbox, Output { status, stdout, stderr }: Output) -> Self {
         let [stdout, stderr] =

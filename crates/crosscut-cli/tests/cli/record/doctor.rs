@@ -1,0 +1,54 @@
+//! `crosscut doctor`.
+
+use std::process::Command;
+
+use crosscut_testkit::counting::has_pmu;
+use serde_json::Value;
+
+use super::support::{Sandbox, stdout_of};
+
+fn checks(change: impl FnOnce(&mut Command)) -> impl Fn(&str) -> Value {
+    let sandbox = Sandbox::new();
+    let mut doctor = sandbox.crosscut(&["doctor", "--json"]);
+    change(&mut doctor);
+    let all: Value = serde_json::from_str(&stdout_of(&mut doctor)).unwrap();
+    move |subject| {
+        all["checks"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .find(|check| check["subject"] == subject)
+            .unwrap()
+            .clone()
+    }
+}
+
+#[test]
+fn what_works_here_is_found_by_trying_it() {
+    let check = checks(|_| {});
+    for subject in ["sampling", "opencl-loader", "opencl-device", "events", "papi"] {
+        assert_eq!(check(subject)["works"], true, "{}", check(subject));
+    }
+    assert_eq!(check("pmu")["works"], has_pmu());
+    let device = check("opencl-device")["names"][0].as_str().unwrap().to_owned();
+    assert!(stdout_of(Command::new("clinfo").arg("--list")).contains(&device));
+    assert!(Sandbox::new().stdout(&["doctor"]).contains("ok  opencl-device"));
+}
+
+#[test]
+fn what_is_missing_comes_with_its_cure() {
+    let nothing = Sandbox::new();
+    let check = checks(|doctor| {
+        doctor
+            .env("OCL_ICD_VENDORS", nothing.path("."))
+            .env("CROSSCUT_PAPI_LIBRARY", nothing.path("libpapi.so"));
+    });
+    for (subject, cure) in [("opencl-device", "apt install"), ("papi", "CROSSCUT_PAPI_LIBRARY")] {
+        assert!(
+            check(subject)["works"] == false
+                && check(subject)["detail"].as_str().unwrap().contains(cure),
+            "{}",
+            check(subject)
+        );
+    }
+}

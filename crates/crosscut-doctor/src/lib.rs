@@ -1,0 +1,13 @@
+#![doc = include_str!("../README.md")]
+#![cfg(target_os = "linux")]
+
+mod check;
+mod counters;
+#[allow(unsafe_code)]
+mod probe;
+mod trial;
+
+pub use check::Check;
+pub use counters::counters;
+pub use probe::probe;
+pub use trial::trial_recording;

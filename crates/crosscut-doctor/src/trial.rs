@@ -1,0 +1,69 @@
+//! What a real recording can see.
+
+use std::{ffi::OsString, fs};
+
+use crosscut_record::{Error, Job, Options};
+use crosscut_trace::Trace;
+
+use crate::{Check, probe::Found};
+
+const INSTALL: &str =
+    "install your device's driver, or for the CPU run \"sudo apt install pocl-opencl-icd\"";
+
+/// Records `command` with one more argument, a path that it must pass to [`probe`](crate::probe).
+pub fn trial_recording(command: &[OsString], agent: &[u8]) -> Result<Vec<Check>, Error> {
+    let folder =
+        tempfile::tempdir().map_err(|error| Error::System("make a temporary folder", error))?;
+    let findings = folder.path().join("findings.json");
+    let job = Job::new(Options::default(), folder.path().join("trial.crosscut"));
+    let trace = job.launch(&[command, &[findings.clone().into()]].concat(), agent)?.trace;
+
+    let found = fs::read(findings)
+        .ok()
+        .and_then(|json| serde_json::from_slice::<Result<Found, String>>(&json).ok());
+    let mut checks = vec![sampling(&trace)];
+    match found {
+        None => checks.push(Check::new(
+            "opencl-loader",
+            Err("a driver crashed while it was tried; see whether \"clinfo\" runs".into()),
+        )),
+        Some(Err(why)) => {
+            checks.push(Check::new("opencl-loader", Err(format!("{why}; {INSTALL}"))))
+        }
+        Some(Ok(Found { loader, devices })) => {
+            checks.push(Check::new("opencl-loader", Ok(loader)));
+            checks.extend(
+                devices
+                    .is_empty()
+                    .then(|| Check::new("opencl-device", Err(format!("there is none; {INSTALL}")))),
+            );
+            checks.extend(devices.into_iter().map(|(name, failure)| device(&trace, name, failure)));
+        }
+    }
+    Ok(checks)
+}
+
+fn warning(trace: &Trace, about: &str) -> String {
+    trace.run.warnings.iter().find(|text| text.contains(about)).cloned().unwrap_or_default()
+}
+
+fn sampling(trace: &Trace) -> Check {
+    let outcome = match &trace.run.sampling {
+        None => Err(warning(trace, "sample")),
+        Some(sampling) if sampling.sampler != "perf_event" => Ok(warning(trace, "sampled by")),
+        Some(sampling) if sampling.includes_kernel => Ok("by perf_event, with time in the kernel".into()),
+        Some(_) => Ok("by perf_event; for time in the kernel too, run \"sudo sysctl kernel.perf_event_paranoid=1\"".into()),
+    };
+    Check::new("sampling", outcome)
+}
+
+fn device(trace: &Trace, name: String, failure: Option<String>) -> Check {
+    let traced = trace.devices.rows().iter().find(|device| device.name == name);
+    let outcome = match (failure, traced.map(|device| device.clock_error_ns)) {
+        (Some(error), _) => Err(format!("it cannot run a command: {error}; see whether \"clinfo\" reports a fault")),
+        (None, None) => Err("its commands are not traced; use a loader with layers, as in \"sudo apt install ocl-icd-libopencl1\"".into()),
+        (None, Some(None)) => Err(format!("{}; they are still counted, and a newer driver may time them", warning(trace, "untimed"))),
+        (None, Some(Some(error_ns))) => Ok(format!("traced and timed, to within {:.1} µs", error_ns as f64 / 1e3)),
+    };
+    Check { names: vec![name], ..Check::new("opencl-device", outcome) }
+}
