@@ -24,9 +24,9 @@ const FOREIGN_MODULES: [&str; 8] =
 
 /// Whether a function is one that the program's author would call theirs.
 fn is_own(function: &Function) -> bool {
-    // A demangled C++ template or a Java method begins with its return type.
+    // A demangled C++ template or a Java method begins with its return type, and Rust's may with `<`.
     let head = function.name.split(['<', '(']).next().unwrap_or_default();
-    let path = head.rsplit(' ').next().unwrap_or_default();
+    let path = function.name.strip_prefix('<').or(head.rsplit(' ').next()).unwrap_or_default();
     let foreign_module = || {
         function.module == "python"
             || FOREIGN_MODULES.iter().any(|m| function.module.starts_with(m))
