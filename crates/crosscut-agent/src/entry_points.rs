@@ -2,6 +2,7 @@
 #![allow(non_snake_case)]
 
 use std::{
+    cell::Cell,
     env,
     ffi::{CStr, c_char, c_int, c_void},
     fs::File,
@@ -53,6 +54,12 @@ extern "C" fn clDeinitLayer() -> i32 {
     0
 }
 
+thread_local! {
+    /// Only ocl-icd asks a driver for `clGetPlatformInfo` by name. It knows layers, and it chooses
+    /// drivers by rules of its own, so wrapping would open some that the user had left out.
+    static IS_OCL_ICD: Cell<bool> = const { Cell::new(false) };
+}
+
 /// A loader's first call to a driver. Where the agent is preloaded, it is also the program's own
 /// call of the loader's function, which is passed on.
 #[unsafe(no_mangle)]
@@ -62,7 +69,10 @@ unsafe extern "C" fn clGetExtensionFunctionAddress(name: *const c_char) -> *mut 
     unsafe {
         match name.as_ref().map(|name| CStr::from_ptr(name).to_bytes()) {
             Some(b"clIcdGetPlatformIDsKHR") => list_no_platforms as *mut c_void,
-            Some(b"clGetPlatformInfo") => describe_no_platform as *mut c_void,
+            Some(b"clGetPlatformInfo") => {
+                IS_OCL_ICD.set(true);
+                describe_no_platform as *mut c_void
+            }
             Some(for_drivers) if for_drivers.starts_with(b"clIcd") => ptr::null_mut(),
             _ => {
                 let loaders =
@@ -79,7 +89,9 @@ extern "C" fn list_no_platforms(
     _platforms: *mut c_void,
     count: Option<&mut u32>,
 ) -> i32 {
-    crosscut_layer::wrap_drivers();
+    if !IS_OCL_ICD.take() {
+        crosscut_layer::wrap_drivers();
+    }
     count.into_iter().for_each(|count| *count = 0);
     CL_PLATFORM_NOT_FOUND_KHR
 }

@@ -9,6 +9,8 @@ mod cl;
 mod handover;
 #[allow(unsafe_code)]
 mod hooks;
+#[allow(unsafe_code)]
+mod lists;
 mod observe;
 mod queue;
 #[allow(unsafe_code)]

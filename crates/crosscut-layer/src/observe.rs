@@ -7,6 +7,7 @@ use crate::{
     backlog::Pending,
     cl::*,
     queue::Queue,
+    route::next,
     sites::{self, Request},
 };
 
@@ -61,7 +62,7 @@ pub(crate) fn enqueue(
     if status != CL_SUCCESS {
         // A blocking call can fail after it has made its event.
         if own != Handle::NULL {
-            queue.next.release_event(own);
+            next(own).release_event(own);
         }
         queue.settle(None);
         return status;
@@ -72,7 +73,7 @@ pub(crate) fn enqueue(
     }
     if let Some(programs) = event {
         own = *programs;
-        queue.next.retain_event(own);
+        next(own).retain_event(own);
     }
     if own != Handle::NULL {
         queue.hold(Pending { event: own, id, has_wait_list });

@@ -19,7 +19,6 @@ static QUEUES: LazyLock<Mutex<HashMap<Handle, Arc<Queue>>>> = LazyLock::new(Mute
 pub(crate) struct Queue {
     /// Its ID in the journal; `None` if they have run out.
     pub(crate) id: Option<u32>,
-    pub(crate) next: &'static Dispatch,
     pub(crate) description: crosscut_journal::Queue,
     /// Whether it can give an event for a barrier, as OpenCL 1.2 can.
     pub(crate) times_barriers: bool,
@@ -45,7 +44,6 @@ impl Queue {
             info(next.clGetDeviceInfo, made.device, CL_DEVICE_PLATFORM).unwrap_or(Handle::NULL);
         let queue = Self {
             id: crosscut_journal::current().and_then(|journal| journal.new_id()),
-            next,
             description: crosscut_journal::Queue {
                 device: describe(next, platform, made.device),
                 out_of_order: made.flags & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE != 0,
@@ -63,15 +61,7 @@ impl Queue {
     /// A queue that is known only by what the program says of it.
     pub(crate) fn described(id: Option<u32>, description: crosscut_journal::Queue) -> Self {
         let (times_barriers, hides_profiling, asked, backlog) = Default::default();
-        Self {
-            id,
-            next: &Dispatch::EMPTY,
-            description,
-            times_barriers,
-            hides_profiling,
-            asked,
-            backlog,
-        }
+        Self { id, description, times_barriers, hides_profiling, asked, backlog }
     }
 
     /// Prefer [`sites::queue`], which takes no lock.
@@ -86,10 +76,6 @@ impl Queue {
     pub(crate) fn set_hides_profiling(&self, hides: bool) {
         self.hides_profiling.store(hides, Relaxed);
     }
-}
-
-pub(crate) fn any_was_made() -> bool {
-    !lock(&QUEUES).is_empty()
 }
 
 fn describe(next: &Dispatch, platform: Handle, device: Handle) -> Device {

@@ -1,8 +1,8 @@
-//! Gets the hooks between the program and its drivers, by one route only.
+//! Gets the hooks between the program and its drivers, so that each call meets them once.
 
 use std::{
     ffi::{c_char, c_void},
-    mem::offset_of,
+    mem::{MaybeUninit, offset_of},
     ptr, slice,
     sync::{
         OnceLock,
@@ -13,7 +13,7 @@ use std::{
 use crosscut_journal::Record;
 use libloading::Library;
 
-use crate::{cl::*, hooks, observe::note, queue, vendors::installed_drivers};
+use crate::{cl::*, hooks, lists, observe::note, vendors::installed_drivers};
 
 /// The table beneath the layer.
 static BENEATH: OnceLock<Dispatch> = OnceLock::new();
@@ -31,12 +31,15 @@ fn wrapped() -> impl Iterator<Item = &'static Wrapped> {
 }
 
 /// Where a call about `object` goes next.
+///
+/// A process can have two loaders, and so both routes. The layer then steps over a driver's hooks.
 #[inline]
 pub(crate) fn next(object: Handle) -> &'static Dispatch {
-    BENEATH.get().unwrap_or_else(|| {
-        let driver = wrapped().find(|driver| driver.table == object.table() as usize);
-        driver.or_else(|| wrapped().next()).map_or(&Dispatch::EMPTY, |driver| &driver.original)
-    })
+    let original = |driver: &'static Wrapped| &driver.original;
+    let own = wrapped().find(|driver| driver.table == object.table() as usize).map(original);
+    own.or_else(|| BENEATH.get())
+        .or_else(|| wrapped().next().map(original))
+        .unwrap_or(&Dispatch::EMPTY)
 }
 
 /// Keeps `value` for good, and in sight of a leak checker, which would otherwise fail the program.
@@ -79,15 +82,10 @@ pub unsafe fn init_layer(
     let entries = Dispatch::ENTRIES.min(entries as usize);
     // SAFETY: the loader's table has at least that many entries.
     let mut table = unsafe { copy(beneath.cast(), entries) };
-    // A loader that knows layers opens the drivers first, so they may be wrapped already. The layer
-    // is the surer route, unless another loader in this process is using the wrapping by now.
-    let is_taken = BENEATH.get().is_none() && queue::any_was_made();
-    if crosscut_journal::current().is_some() && !is_taken {
-        BENEATH.get_or_init(|| {
-            // SAFETY: each table is put back as it was found.
-            wrapped().for_each(|driver| _ = unsafe { overwrite(driver, &driver.original) });
-            table
-        });
+    lists::restore("OPENCL_LAYERS");
+    if crosscut_journal::current().is_some() {
+        BENEATH.get_or_init(|| table);
+        table.clGetPlatformIDs.inspect(|&function| keep_loaded(function as *const c_void));
         hooks::install(&mut table);
         hooks::install_for_layer(&mut table);
         note(&Record::Intercepting);
@@ -97,16 +95,26 @@ pub unsafe fn init_layer(
     CL_SUCCESS
 }
 
+/// The layer calls the loader until the process ends, so the program's `dlclose` must not unmap it.
+fn keep_loaded(code: *const c_void) {
+    let mut library = MaybeUninit::<libc::Dl_info>::uninit();
+    // SAFETY: `dladdr` fills it in when it succeeds, and with these flags `dlopen` runs no code.
+    unsafe {
+        if libc::dladdr(code, library.as_mut_ptr()) != 0 {
+            let flags = libc::RTLD_LAZY | libc::RTLD_NOLOAD | libc::RTLD_NODELETE;
+            libc::dlopen(library.assume_init().dli_fname, flags);
+        }
+    }
+}
+
 /// Opens the drivers that the loader is about to, and puts the hooks in their tables.
 pub fn wrap_drivers() {
     // This library is among the drivers, and so is asked for its platforms again.
     static HAS_BEGUN: AtomicBool = AtomicBool::new(false);
-    if HAS_BEGUN.swap(true, Relaxed)
-        || BENEATH.get().is_some()
-        || crosscut_journal::current().is_none()
-    {
+    if HAS_BEGUN.swap(true, Relaxed) || crosscut_journal::current().is_none() {
         return;
     }
+    lists::restore("OCL_ICD_FILENAMES");
     for path in installed_drivers() {
         // SAFETY: the loader runs the same libraries' initialisers next.
         let Ok(library) = (unsafe { Library::new(&path) }) else { continue };

@@ -18,7 +18,7 @@ use crosscut_unwind::{Image, OwnStack};
 use crosscut_verbosity::ProfilingVerbosity;
 use foldhash::{HashMap, fast::FixedState};
 
-use crate::{cl::*, queue::Queue};
+use crate::{cl::*, queue::Queue, route::next};
 
 /// A thread forgets its sites, or its kernels, when it has this many. That bounds its memory.
 const MOST_REMEMBERED: usize = 1700;
@@ -124,10 +124,10 @@ pub(crate) fn at_site<T>(
     let has_stack = has_names && journal.settings().enqueue_stacks;
     with_memory(|Memory { kernels, stack, frames, defined, .. }| {
         let (kernel, kernel_hash) = match queue {
-            Some(queue) if has_names && request.kernel != Handle::NULL => {
+            Some(_) if has_names && request.kernel != Handle::NULL => {
                 let (name, hash) = kernels.entry(request.kernel).or_insert_with(|| {
-                    let name =
-                        text(queue.next.clGetKernelInfo, request.kernel, CL_KERNEL_FUNCTION_NAME);
+                    let get = next(request.kernel).clGetKernelInfo;
+                    let name = text(get, request.kernel, CL_KERNEL_FUNCTION_NAME);
                     (name.clone(), FixedState::default().hash_one(name))
                 });
                 (name.as_deref(), *hash)

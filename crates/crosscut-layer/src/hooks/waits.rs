@@ -5,7 +5,7 @@ use std::sync::Arc;
 use crosscut_journal::Class::Wait;
 
 use super::list;
-use crate::{cl::*, observe::host_call, queue::Queue, route::next, sites};
+use crate::{backlog::sweep, cl::*, observe::host_call, queue::Queue, route::next, sites};
 
 hooks! {
     fn clFinish(queue: Handle) -> i32 {
@@ -22,6 +22,13 @@ hooks! {
             list(events, count as usize).iter().copied().for_each(settle);
         }
         status
+    }
+
+    /// This can end commands on any queue, and their buffers' destructors are then due.
+    fn clSetUserEventStatus(event: Handle, status: i32) -> i32 {
+        let result = call!(next(event), clSetUserEventStatus(event, status));
+        sweep();
+        result
     }
 
     fn clGetEventInfo(event: Handle, name: u32, size: usize, value: Opaque, needed: *mut usize) -> i32 {
