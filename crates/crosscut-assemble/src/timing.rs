@@ -23,6 +23,7 @@ pub(crate) struct Devices {
     clocks: Vec<Clock>,
     clock_of_queue: Vec<usize>,
     unfinished: u64,
+    timeless: u64,
     impossible: u64,
 }
 
@@ -90,7 +91,8 @@ impl Devices {
             return Outcome::Untimed;
         };
         let Some((stages, error_ns)) = stages(times, command.enqueue_ns, fit, window) else {
-            self.impossible += 1;
+            let [_, _, start, _] = times;
+            *if start == 0 { &mut self.timeless } else { &mut self.impossible } += 1;
             return Outcome::Untimed;
         };
         let stated = &mut self.devices[clock.owner.1].clock_error_ns;
@@ -106,6 +108,7 @@ impl Devices {
         });
         let counted = [
             (self.unfinished, "because the program ended without learning that they had finished"),
+            (self.timeless, "because their driver gave them no START"),
             (self.impossible, "because their driver gave times that cannot be true"),
         ];
         let counted = counted.into_iter().filter(|(count, _)| *count > 0);

@@ -23,6 +23,9 @@ const BATCH: usize = 32;
 /// A poll of an out-of-order queue gives up after meeting this many commands that are not over.
 const PATIENCE: usize = 32;
 
+/// For a command that the driver will say nothing about.
+pub(crate) const NO_TIMES: Outcome = Outcome::Times([0; 4]);
+
 /// The queues that may have commands pending.
 static BUSY: Mutex<Vec<Arc<Queue>>> = Mutex::new(Vec::new());
 
@@ -212,7 +215,7 @@ fn journal_if_over(&Pending { event, id, .. }: &Pending) -> bool {
         }
         Some(..CL_COMPLETE) => Outcome::Failed,
         Some(_) => return false,
-        None => Outcome::Times([0; 4]),
+        None => NO_TIMES,
     };
     write(|stream| stream.outcome(id, outcome));
     true

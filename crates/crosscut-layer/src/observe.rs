@@ -4,7 +4,7 @@ use crosscut_journal::{Class, Journal, Loss, Record, Stream, current, with_strea
 use crosscut_verbosity::ProfilingVerbosity;
 
 use crate::{
-    backlog::Pending,
+    backlog::{NO_TIMES, Pending},
     cl::*,
     queue::Queue,
     route::next,
@@ -75,7 +75,9 @@ pub(crate) fn enqueue(
         own = *programs;
         next(own).retain_event(own);
     }
-    if own != Handle::NULL {
+    if own == Handle::NULL {
+        with_stream(journal, |stream| stream.outcome(id, NO_TIMES));
+    } else {
         queue.hold(Pending { event: own, id, has_wait_list });
     }
     if request.blocks {

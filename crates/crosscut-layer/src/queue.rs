@@ -73,6 +73,11 @@ impl Queue {
         self.hides_profiling.load(Relaxed)
     }
 
+    /// Oclgrind gives times on any queue, so hiding them would break a program that works bare.
+    pub(crate) fn hides_times(&self) -> bool {
+        self.hides_profiling() && !self.description.device.name.starts_with("Oclgrind")
+    }
+
     pub(crate) fn set_hides_profiling(&self, hides: bool) {
         self.hides_profiling.store(hides, Relaxed);
     }

@@ -15,6 +15,7 @@ mod programs;
 mod ranks;
 mod drivers;
 mod endings;
+mod findings;
 mod invisible;
 mod loaders;
 mod mistakes;

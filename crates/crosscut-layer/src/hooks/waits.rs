@@ -49,7 +49,7 @@ hooks! {
     }
 
     fn clGetEventProfilingInfo(event: Handle, name: u32, size: usize, value: Opaque, needed: *mut usize) -> i32 {
-        if queue_of(event).is_some_and(|queue| queue.hides_profiling()) {
+        if queue_of(event).is_some_and(|queue| queue.hides_times()) {
             return CL_PROFILING_INFO_NOT_AVAILABLE;
         }
         call!(next(event), clGetEventProfilingInfo(event, name, size, value, needed))

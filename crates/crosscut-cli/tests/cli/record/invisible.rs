@@ -2,7 +2,10 @@
 
 use proptest::{collection::vec, prop_assert_eq, test_runner::TestRunner};
 
-use super::{platforms::Platform, programs::opencl};
+use super::{
+    platforms::{Platform, scenes},
+    programs::opencl,
+};
 
 fn random_calls_see_what_they_see_bare(platform: &Platform, cases: u32) {
     let program = opencl("random_calls.c");
@@ -16,7 +19,9 @@ fn random_calls_see_what_they_see_bare(platform: &Platform, cases: u32) {
         prop_assert_eq!(lines.find(|(_, (recorded, bare))| recorded != bare), None);
         prop_assert_eq!(run.stdout.len(), bare.len());
         prop_assert_eq!(run.sum("commands", "count"), run.printed("commands"));
-        prop_assert_eq!(run.sum("commands", "untimed"), 0, "{}", run.stderr);
+        // Intel's driver accepts a `clEnqueueMarker` that asks for no event.
+        prop_assert_eq!(run.sum("commands", "untimed"), run.printed("eventless"), "{}", run.stderr);
+        prop_assert_eq!(run.warns("gave them no START"), run.printed("eventless") > 0);
         Ok(())
     });
     // The input is long, and the seed gives it again.
@@ -45,6 +50,18 @@ fn random_calls_see_the_same_on_pocl_7() {
 #[ignore = "needs `cargo xtask test --intel`"]
 fn random_calls_see_the_same_on_the_intel_runtime() {
     random_calls_see_what_they_see_bare(&Platform::intel(), 2);
+}
+
+#[test]
+fn a_queue_made_without_profiling_gives_times_only_if_it_does_so_bare() {
+    for (platform, status) in [(Platform::pocl(), 7), (Platform::oclgrind(), 0)] {
+        let run = platform.play("unprofiled");
+        assert_eq!(
+            (run.printed("flags"), run.printed("status"), run.tally()),
+            (0, status, [1, 0, 0])
+        );
+        assert_eq!(run.stdout, platform.bare(&[&scenes("queues.c"), "unprofiled"]));
+    }
 }
 
 #[test]

@@ -129,3 +129,12 @@ fn pips_pyopencl_has_its_exact_count() {
     assert_eq!((run.printed("sum"), run.tally()), (25 * 1023 * 1024, [27, 0, 0]));
     assert!(!run.warns(UNTRACED));
 }
+
+/// Sampling by timers preloads the agent, whose symbols then come before the loader's.
+#[test]
+fn a_preloaded_agent_counts_each_command_once() {
+    let (script, program) = (r#"LD_PRELOAD="$OPENCL_LAYERS" "$0""#, opencl("every_command.c"));
+    for platform in [Platform::pocl(), Platform::pocl().through_nvidias_loader()] {
+        assert_eq!(platform.record(&["sh", "-c", script, &program]).tally(), [29, 0, 0]);
+    }
+}

@@ -71,17 +71,16 @@ SCENE(cloning) {
 static void *enqueue_many(void *shared) {
     cl_command_queue queue = shared ? shared : new_queue(0);
     cl_kernel kernel = new_kernel("zebra_stripes", 1);
-    cl_ulong total = 0;
-    for (int i = 0; i < 250; i++) {
+    TIMES(250) {
         cl_event event;
         launch(queue, kernel, shared ? &event : 0);
-        if (shared) total += running_ns(event);
+        if (shared) running_ns(event);
     }
     if (!shared) OK(clFinish(queue));
-    return (void *)total;
+    return 0;
 }
 
-/* Half of the threads share a queue, and wait for each launch. */
+/* Half of the threads share a queue and wait for each launch. */
 SCENE(crowd) {
     cl_command_queue shared = new_queue(CL_QUEUE_PROFILING_ENABLE);
     pthread_t threads[16];
@@ -106,7 +105,7 @@ SCENE(handing_over) {
 
 static volatile int is_inside;
 static void CL_CALLBACK linger(cl_mem memory, void *data) { for (is_inside = 1;;) pause(); }
-static void *open_gate(void *gate) { return clSetUserEventStatus(gate, CL_COMPLETE), is_inside = 1, gate; }
+static void *open_gate(void *gate) { return clSetUserEventStatus(gate, CL_COMPLETE), gate; }
 
 /* One thread never comes back from the destructor that a poll ran, and another waits for the same queue. */
 SCENE(stalled_poll) {
@@ -154,6 +153,16 @@ SCENE(command_buffer) {
         OK(status);
         OK(clFinish(queue));
     }
+}
+
+SCENE(unprofiled) {
+    cl_command_queue queue = new_queue(0);
+    cl_ulong flags, end;
+    cl_event event;
+    launch(queue, zebra, &event);
+    OK(clFinish(queue));
+    OK(clGetCommandQueueInfo(queue, CL_QUEUE_PROPERTIES, sizeof flags, &flags, 0));
+    printf("flags %lu\nstatus %d\n", flags, -clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_END, sizeof end, &end, 0));
 }
 
 SCENE(idle_finish) {

@@ -7,7 +7,7 @@ static cl_command_queue queues[SLOTS];
 static cl_mem buffers[SLOTS];
 static cl_event events[SLOTS], gate;
 static cl_kernel kernel;
-static int is_exact, commands, host[16];
+static int is_exact, commands, eventless, host[16];
 static _Atomic int destroyed;
 
 #define SHOW(call) show(#call, call)
@@ -62,7 +62,7 @@ static void enqueue(int kind, cl_command_queue queue, cl_mem memory, int slot, i
         if (!status) finish_all(), commands += !SHOW(clEnqueueUnmapMemObject(queue, memory, mapped, 0, 0, 0));
         break;
     }
-    case 3: status = clEnqueueMarker(queue, out); break;
+    case 3: status = clEnqueueMarker(queue, out), eventless += !status && !out; break;
     case 4: status = clEnqueueMarkerWithWaitList(queue, count + (is_wrong && !count), waits, out); break;
     default: status = clEnqueueNDRangeKernel(queue, kernel, !is_wrong, 0, &items, 0, count, waits, out);
     }
@@ -123,5 +123,5 @@ int main(int count, char **words) {
         step(code % 16, code / 16 % SLOTS, code / 64);
     }
     finish_all();
-    printf("commands %d\n", commands);
+    printf("commands %d\neventless %d\n", commands, eventless);
 }
