@@ -70,7 +70,10 @@ impl Notebook {
                 Change::Started(parent_pid, parent_tid)
             }
             sampler::Change::Named(name) => Change::Named(name.into()),
-            sampler::Change::Runs(name) => Change::Runs(name.into()),
+            sampler::Change::Runs(name) => {
+                self.living.insert(pid);
+                Change::Runs(name.into())
+            }
             sampler::Change::Mapped(path) if path.is_absolute() && !path.starts_with("//anon") => {
                 Change::Mapped(path.file_name()?.to_string_lossy().into())
             }

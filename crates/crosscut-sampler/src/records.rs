@@ -168,12 +168,9 @@ impl Reader {
                 }
             }
             Event::Name { name, is_exec: true } => {
-                processes
-                    .entry(who.pid)
-                    .insert_entry(Process::default())
-                    .get_mut()
-                    .threads
-                    .insert(who.tid);
+                let process = processes.entry(who.pid).insert_entry(Process::default()).into_mut();
+                process.threads.insert(who.tid);
+                process.is_loading = true;
                 who.tell(sink, Change::Runs(&name));
             }
             Event::Name { name, .. } => who.tell(sink, Change::Named(&name)),

@@ -27,6 +27,8 @@ impl Who {
 pub(crate) struct Process {
     pub(crate) space: AddressSpace,
     pub(crate) threads: HashSet<u32>,
+    /// From an `exec` until the new program is seen to run, the registers may be the old one's.
+    pub(crate) is_loading: bool,
     /// What was last read from `/proc`.
     listed: Vec<Mapping>,
 }
@@ -53,9 +55,11 @@ impl Tree {
 
     /// Returns whether the walk was complete. Follow it with [`report`](Self::report).
     pub(crate) fn walk(&mut self, pid: u32, registers: Option<Registers>, stack: &[u8]) -> bool {
-        let space = &self.processes.entry(pid).or_default().space;
+        let Process { space, is_loading, .. } = self.processes.entry(pid).or_default();
+        *is_loading &= registers.is_none_or(|registers| space.locate(registers.ip).is_none());
         self.frames.clear();
         registers
+            .filter(|_| !*is_loading)
             .is_some_and(|registers| self.walker.walk(space, registers, stack, &mut self.frames))
     }
 

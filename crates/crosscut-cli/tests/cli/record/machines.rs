@@ -57,6 +57,14 @@ fn a_stack_deeper_than_its_copy_is_explained() {
 }
 
 #[test]
+fn time_inside_exec_is_not_taken_for_generated_code() {
+    let run = record_under(&[], &[], &["sh", "-c", "for i in $(seq 200); do /bin/true; done"]);
+    let generated = run.list("functions").iter().find(|row| row["name"] == "[generated code]");
+    assert!(generated.is_none_or(|row| row["self_samples"] == 0), "{}", run.stderr);
+    assert_eq!(run.list("processes").len(), 202);
+}
+
+#[test]
 fn a_file_system_without_fallocate_is_no_obstacle() {
     assert_whole(&record_under(&["no-fallocate"], &[], &[&puppet(), WORK[0], WORK[1]]));
 }
