@@ -11,7 +11,7 @@ use std::{
 
 use crosscut_journal::Ending;
 
-use crate::{Error, environment::Environment, signals::Signals};
+use crate::{Error, environment::Environment, inherited, signals::Signals};
 
 /// A child that has not yet run anything. Dropping it ends it.
 pub(crate) struct Waiting {
@@ -50,7 +50,8 @@ impl Waiting {
                     0 => {
                         libc::close(go.as_raw_fd());
                         if gate.read_exact(&mut [0]).is_ok() {
-                            signals.restore_for_exec();
+                            inherited::restore();
+                            signals.restore();
                             libc::execvpe(arguments[0], arguments.as_ptr(), variables.as_ptr());
                             let _ = report.write_all(&(*libc::__errno_location()).to_ne_bytes());
                         }

@@ -8,6 +8,8 @@ mod environment;
 mod error;
 #[allow(unsafe_code)]
 mod host;
+#[allow(unsafe_code)]
+mod inherited;
 mod job;
 mod monitor;
 mod notebook;

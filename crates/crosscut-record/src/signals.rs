@@ -7,36 +7,18 @@ use std::{
     mem,
     os::fd::{AsFd, BorrowedFd, FromRawFd},
     process::{Child, Command, Stdio},
-    ptr,
-    sync::atomic::{AtomicBool, Ordering::Relaxed},
-    thread,
+    ptr, thread,
     time::Duration,
 };
 
 use libc::{
-    SIGALRM, SIGCHLD, SIGHUP, SIGINT, SIGPIPE, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGXCPU, SIGXFSZ,
+    SIGALRM, SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGXCPU, SIGXFSZ,
 };
 
 /// Those that users and batch schedulers send to a job.
 const RELAYED: [c_int; 8] = [SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM, SIGXCPU];
 /// A scheduler signals a job's processes one after another.
 const STRAGGLER_WAIT: Duration = Duration::from_millis(30);
-
-/// Rust ignores SIGPIPE before `main`, so how it was inherited has to be noted earlier still.
-static PIPE_WAS_IGNORED: AtomicBool = AtomicBool::new(false);
-#[used]
-#[unsafe(link_section = ".init_array")]
-static NOTE_PIPE: extern "C" fn() = note_pipe;
-
-extern "C" fn note_pipe() {
-    // SAFETY: all zeros is a valid action, and a null changes nothing.
-    let handler = unsafe {
-        let mut action: libc::sigaction = mem::zeroed();
-        libc::sigaction(SIGPIPE, ptr::null(), &raw mut action);
-        action.sa_sigaction
-    };
-    PIPE_WAS_IGNORED.store(handler == libc::SIG_IGN, Relaxed);
-}
 
 /// While this lives, those signals wait to be read.
 pub(crate) struct Signals {
@@ -82,18 +64,6 @@ impl Signals {
                 ptr::null_mut(),
             );
         }
-    }
-
-    /// As [`restore`](Self::restore), for the program.
-    pub(crate) fn restore_for_exec(&self) {
-        // SAFETY: neither is a handler.
-        unsafe {
-            libc::signal(
-                SIGPIPE,
-                if PIPE_WAS_IGNORED.load(Relaxed) { libc::SIG_IGN } else { libc::SIG_DFL },
-            )
-        };
-        self.restore();
     }
 
     /// Starts an idle process beside the program, which inherits the blocked signals. One that is

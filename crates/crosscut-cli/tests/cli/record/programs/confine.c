@@ -67,6 +67,7 @@ static void heirlooms(void) {
     getrlimit(RLIMIT_NOFILE, &files), files.rlim_cur = 200, setrlimit(RLIMIT_NOFILE, &files);
     umask(027);
     MUST(dup2(1, 17));
+    close(0);
 }
 
 int main(int, char **word) {
