@@ -46,6 +46,6 @@ if sys.argv[1] == "device":
 elif sys.argv[1] == "fork":
     outer(burn_in_child)
 else:
-    for _ in sys.stdin:
+    for _line in sys.stdin:
         outer(burn)
         print(0, flush=True)
