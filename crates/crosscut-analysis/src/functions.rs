@@ -32,7 +32,7 @@ pub struct FunctionRow {
     /// Whether it is the program's, and not the system's, the driver's or a binding's.
     #[serde(skip)]
     pub is_own: bool,
-    /// Whether 99% of its device time comes through one of the program's functions that it calls.
+    /// Whether its device time is, within 1%, just that of one function that it calls.
     #[serde(skip)]
     pub only_delegates: bool,
 }
@@ -122,9 +122,11 @@ fn group(study: &Study) -> Vec<Group> {
             delegated.add((key(caller), key(stack)), ns);
         }
     }
-    for ((caller, _), ns) in delegated.ranked() {
-        groups[caller].only_delegates |=
-            groups[caller].work.device_ns.is_some_and(|all| ns >= all - all / 100);
+    for ((caller, callee), ns) in delegated.ranked() {
+        let is_nearly_all =
+            |of: usize| groups[of].work.device_ns.is_some_and(|all| ns >= all - all / 100);
+        let repeats_callee = is_nearly_all(caller) && is_nearly_all(callee);
+        groups[caller].only_delegates |= repeats_callee;
     }
     groups
 }

@@ -101,7 +101,7 @@ pub(crate) fn kind_of_file(file: &str) -> FunctionKind {
 /// Standard libraries, and Crosscut's own crates, are also compiled into programs.
 pub(crate) fn kind_in_program(function: &str) -> FunctionKind {
     // In `<Type as Trait>::method`, the type says whose it is.
-    let path = function.trim_start_matches(['<', '&']);
+    let path = function.trim_start_matches(['<', '&']).trim_start_matches("dyn ");
     if has_prefix(path, OWN_CRATES) {
         FunctionKind::Profiler
     } else if has_prefix(path, STANDARD_LIBRARIES)

@@ -55,6 +55,20 @@ fn recursion_counts_once_in_functions_and_spans() {
 }
 
 #[test]
+fn the_callers_of_a_shared_helper_are_not_hidden_behind_it() {
+    let report = report(|s| {
+        s.call("run", |s| {
+            for (stage, ns) in [("denoise", 3 * MS), ("outline", MS)] {
+                s.call(stage, |s| s.call("launch", |s| s.launch("k", ns)));
+            }
+        });
+    });
+    let hidden =
+        ["main", "run", "denoise", "launch"].map(|name| function(&report, name).only_delegates);
+    assert_eq!(hidden, [true, false, false, false]);
+}
+
+#[test]
 fn functions_merge_by_name_only_within_a_module() {
     let mut trace = Script::run(|s| s.call("init", |s| s.compute(2)));
     for module in ["app", "libb.so"] {

@@ -75,10 +75,14 @@ fn the_page_zooms_searches_and_sorts() {
         for (const [kind, at] of [['mousedown', 0.5], ['mouseup', 0.6]]) {
             queue.dispatchEvent(new MouseEvent(kind, { bubbles: true, clientX: left + at * width }));
         }
+        const cpu = part('CPU flame graph');
+        const folded = texts('span', cpu);
+        cpu.querySelector('[type=checkbox]').click();
         return {
+            folded,
             findings: texts('h3'), widths, orders, busy: Math.round(10 * busy),
             found: flame.querySelector('output').value, lit: texts('.frame:not(.faded) span', flame),
-            ticks: texts('.axis small', timeline).slice(0, 2), cpu: texts('span', part('CPU flame graph')).slice(3),
+            ticks: texts('.axis small', timeline).slice(0, 2), cpu: texts('span', cpu),
         };";
     let expected = json!({
         "findings": ["host-bound"],
@@ -88,7 +92,8 @@ fn the_page_zooms_searches_and_sorts() {
         "found": "matches 10 ms, 23.8%",
         "lit": ["sharpen"],
         "ticks": ["44 ms", "46 ms"],
-        "cpu": ["decode", "encode"],
+        "folded": ["all", "main", "decode", "encode"],
+        "cpu": ["all", "__libc_start_main", "main", "decode", "encode"],
     });
     assert_eq!(in_browser(&pipeline(), probe).1, expected);
 }

@@ -3,19 +3,34 @@
 import { addSection, CATEGORIES, formatShare, formatTime, hideTip, make, searchBox, showTip } from './common.js';
 
 const FRAME_HEIGHT = 21;
+const CHARACTER_WIDTH = 8;
 const NARROWEST_FRAME = 0.001;
 
-/** @param {FlameData} data @returns {FlameNode} */
-function flameTree(data) {
+/**
+ * Unless `whole`, it leaves out each system frame that hands 99% of its weight to one callee.
+ * @param {FlameData} data @param {boolean} whole @returns {FlameNode}
+ */
+function flameTree(data, whole) {
   /** @type {FlameNode[]} */
   const path = [];
-  for (const [depth, label, weight] of data.nodes) {
+  for (const [index, [level, label, weight]] of data.nodes.entries()) {
     const [name, module, category] = data.labels[label];
-    const parent = path[depth - 1];
-    path[depth] = { name, module, category, weight, depth, parent, children: [] };
-    parent?.children.push(path[depth]);
+    const [parent, next] = [path[level - 1], data.nodes[index + 1]];
+    if (!whole && CATEGORIES[category] === 'system' && next?.[0] > level && next[2] >= 0.99 * weight) {
+      path[level] = parent;
+      continue;
+    }
+    path[level] = { name, module, category, weight, depth: parent ? parent.depth + 1 : 0, parent, children: [] };
+    parent?.children.push(path[level]);
   }
   return path[0];
+}
+
+/** Drops a path's leading parts until it fits. @param {string} name @param {number} room @returns {string} */
+function shorten(name, room) {
+  let short = name;
+  while (short.length > room && /^\w+::\w/.test(short)) short = short.replace(/^\w+::/, '');
+  return short;
 }
 
 /**
@@ -52,8 +67,8 @@ function placeFrames(focus) {
 
 /** @param {FlameData} data @returns {void} */
 export function addFlame(data) {
-  const root = flameTree(data);
-  let [focus, query] = [root, ''];
+  let root = flameTree(data, false);
+  let [focus, query, columns] = [root, '', 0];
   /** @type {(node: FlameNode) => boolean} */
   const matches = (node) => node !== root && node.name.toLowerCase().includes(query);
   /** @type {(weight: number) => string} */
@@ -71,10 +86,16 @@ export function addFlame(data) {
     draw(focus);
   });
 
+  const whole = make('input', { type: 'checkbox' });
+  whole.onchange = () => {
+    root = flameTree(data, whole.checked);
+    draw(root);
+  };
+
   /** @param {[FlameNode, number, number]} placed @returns {HTMLElement} */
   function frame([node, left, width]) {
     const element = make('div', { className: `frame ${CATEGORIES[node.category]}` });
-    if (width > 0.02) element.append(make('span', {}, node.name), make('small', {}, describe(node.weight)));
+    if (width > 0.02) element.append(make('span', {}, shorten(node.name, width * columns)), make('small', {}, describe(node.weight)));
     element.classList.toggle('faded', query ? !matches(node) : node.depth < focus.depth);
     element.style.cssText = `left:${100 * left}%;width:${100 * width}%;top:${node.depth * FRAME_HEIGHT}px`;
     element.onclick = () => draw(node);
@@ -87,6 +108,7 @@ export function addFlame(data) {
   function draw(node) {
     focus = node;
     reset.hidden = focus === root;
+    columns = graph.clientWidth / CHARACTER_WIDTH;
     const placed = placeFrames(focus);
     const depth = placed.reduce((deepest, [{ depth }]) => Math.max(deepest, depth), 0);
     graph.replaceChildren();
@@ -94,6 +116,7 @@ export function addFlame(data) {
     graph.style.height = `${(depth + 1) * FRAME_HEIGHT}px`;
   }
 
-  addSection('flame', data.title, data.hint, found, reset, search).append(graph);
+  const toggle = make('label', { className: 'quiet' }, whole, 'all system frames');
+  addSection('flame', data.title, data.hint, found, reset, search, toggle).append(graph);
   draw(root);
 }
