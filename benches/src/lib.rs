@@ -39,3 +39,23 @@ fn seconds<T>(work: &mut impl FnMut() -> T) -> f64 {
     (0..CALLS).for_each(|_| drop(black_box(work())));
     start.elapsed().as_secs_f64()
 }
+
+/// Prints the mean time of `count` calls, as `ns NUMBER`.
+pub fn time_loop(count: u64, mut work: impl FnMut()) {
+    work();
+    let start = Instant::now();
+    (0..count).for_each(|_| work());
+    println!("ns {}", start.elapsed().as_nanos() as f64 / count as f64);
+}
+
+/// The least that any span must do: read the cheapest clock twice.
+#[inline(always)]
+pub fn two_time_stamps() -> [u64; 2] {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: every x86-64 processor has the instruction.
+    #[allow(unsafe_code)]
+    let stamp = || unsafe { std::arch::x86_64::_rdtsc() };
+    #[cfg(not(target_arch = "x86_64"))]
+    let stamp = crosscut_journal::monotonic_ns;
+    [stamp(), stamp()]
+}

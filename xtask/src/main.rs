@@ -1,7 +1,9 @@
 //! Crosscut's development commands.
 
+mod bench;
 mod codegen;
 mod demo;
+mod dist;
 mod setup;
 mod shell;
 mod test;
@@ -17,6 +19,10 @@ enum Task {
     Demo(demo::Options),
     /// Install what the tests need, then run every check that CI runs.
     Test(test::Options),
+    /// Install what the benchmarks need, then measure Crosscut against floors and peers.
+    Bench(bench::Options),
+    /// Make the tarball of the binary, its manual pages and its shell completions.
+    Dist,
     /// Regenerate the Rust that is derived from C headers.
     Codegen {
         /// Change nothing, and fail if a committed file is out of date.
@@ -28,6 +34,8 @@ enum Task {
 fn main() -> Result<()> {
     match Task::parse() {
         Task::Demo(options) => demo::run(&options),
+        Task::Bench(options) => bench::run(&options),
+        Task::Dist => dist::run().map(drop),
         Task::Test(options) => test::run(&options),
         Task::Codegen { check } => codegen::run(check),
     }

@@ -1,5 +1,7 @@
 //! `cargo xtask test`: every check that CI runs.
 
+mod layers;
+mod release;
 mod rust;
 mod scripts;
 mod workspace;
@@ -20,10 +22,19 @@ pub(crate) struct Options {
     /// Also test on Intel's OpenCL driver for CPUs, about 800 MB from PyPI.
     #[arg(long)]
     intel: bool,
+    /// Also check installing, packaging, the oldest Rust and other targets, on the last commit.
+    #[arg(long)]
+    release_checks: bool,
     /// Run only these checks.
     #[arg(long, value_delimiter = ',', value_name = "CHECK")]
-    #[arg(value_parser = PossibleValuesParser::new(CHECKS.iter().map(|(name, _)| *name)))]
+    #[arg(value_parser = PossibleValuesParser::new(CHECKS.iter().chain(RELEASE).map(|(name, _)| *name)))]
     only: Vec<String>,
+}
+
+impl Options {
+    fn wants_release(&self) -> bool {
+        self.release_checks || RELEASE.iter().any(|(name, _)| self.only.iter().any(|it| it == name))
+    }
 }
 
 type Check = fn(&Options) -> Result<()>;
@@ -32,6 +43,7 @@ type Check = fn(&Options) -> Result<()>;
 const CHECKS: &[(&str, Check)] = &[
     ("format", |_| rust::format()),
     ("codegen", |_| codegen::run(true)),
+    ("layers", |_| layers::check()),
     ("python", |_| scripts::python()),
     ("javascript", |_| scripts::javascript()),
     ("clippy", |_| rust::clippy()),
@@ -40,7 +52,16 @@ const CHECKS: &[(&str, Check)] = &[
     ("tests", rust::tests),
     ("tensorrt", |_| rust::tensorrt_corpus()),
     ("papi-linked", rust::papi_linked),
+    ("bench", |_| crate::bench::quick()),
     ("demo", |_| crate::demo::run(&Default::default())),
+];
+
+const RELEASE: &[(&str, Check)] = &[
+    ("models", |_| release::models_alone()),
+    ("targets", |_| release::targets()),
+    ("packages", |_| release::packages()),
+    ("tarball", |_| release::tarball()),
+    ("install", |_| release::install()),
 ];
 
 /// Runs every check even when one fails, then says how each went.
@@ -48,7 +69,8 @@ pub(crate) fn run(options: &Options) -> Result<()> {
     install(options)?;
     let (mut summary, mut failed) = (String::new(), Vec::new());
     let chosen = |name: &str| options.only.is_empty() || options.only.iter().any(|it| it == name);
-    for (name, check) in CHECKS.iter().filter(|(name, _)| chosen(name)) {
+    let release = RELEASE.iter().filter(|_| options.wants_release());
+    for (name, check) in CHECKS.iter().chain(release).filter(|(name, _)| chosen(name)) {
         eprintln!("\n== {name}");
         let start = Instant::now();
         let outcome = check(options).map_or_else(
@@ -77,5 +99,8 @@ fn install(options: &Options) -> Result<()> {
     let mut wanted = vec![&tools::NODE, &tools::PYTHON, &tools::NVIDIA_LOADER];
     wanted.extend(tools::CONDA.iter().filter(|_| options.full));
     wanted.extend(options.intel.then_some(&tools::INTEL));
-    setup::install(&Vec::from_iter(packages::OPENCL.iter().chain(packages::TESTS)), &wanted)
+    wanted.extend(tools::RUST.iter().filter(|_| options.wants_release()));
+    let packages = packages::OPENCL.iter().chain(packages::PROGRAMS).chain(packages::TESTS);
+    let packages = packages.chain(options.wants_release().then_some(&packages::AARCH64));
+    setup::install(&Vec::from_iter(packages), &wanted)
 }

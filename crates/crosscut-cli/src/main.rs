@@ -6,6 +6,7 @@ mod doctor;
 mod export;
 mod files;
 mod import;
+mod manual;
 mod merge;
 mod progress;
 #[cfg(target_os = "linux")]
@@ -18,7 +19,7 @@ mod view;
 
 use std::{io, process::ExitCode};
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 
 /// Finds where the time goes in programs that split their work between a CPU and an accelerator.
 #[derive(Parser)]
@@ -36,6 +37,8 @@ enum Cli {
     Recover(recover::Args),
     #[cfg(target_os = "linux")]
     Doctor(doctor::Args),
+    #[command(hide = true)]
+    Manual(manual::Args),
 }
 
 fn main() -> ExitCode {
@@ -52,6 +55,7 @@ fn main() -> ExitCode {
         Cli::Diff(args) => args.run(),
         Cli::Import(args) => args.run(),
         Cli::Merge(args) => args.run(),
+        Cli::Manual(args) => args.run(Cli::command()),
     };
     outcome.unwrap_or_else(|error| {
         if is_closed_pipe(&error) {

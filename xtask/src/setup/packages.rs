@@ -30,24 +30,36 @@ pub(crate) const LOADER: Package =
 /// Enough to build and run an OpenCL program on the CPU.
 pub(crate) const OPENCL: &[Package] = &[POCL, LOADER];
 
-/// What the tests need besides.
-pub(crate) const TESTS: &[Package] = &[
+/// The programs that both the tests and the benchmarks record, or build.
+pub(crate) const PROGRAMS: &[Package] = &[
     library("opencl-headers", "the Khronos OpenCL headers"),
     library("clblast-tests", "CLBlast's test programs"),
+    library("python3-venv", "Python's venv module"),
+    program("clpeak", "clpeak", "clpeak"),
+    program("time", "time", "GNU time"),
+    program("g++", "g++", "a C++ compiler"),
+];
+
+/// What the benchmarks compare with. Ubuntu calls it `linux-tools-generic`.
+pub(crate) const PEERS: &[Package] = &[program("perf", "linux-perf", "perf")];
+
+/// Links the agent when the workspace is checked for AArch64.
+pub(crate) const AARCH64: Package =
+    library("crossbuild-essential-arm64", "a C compiler for AArch64");
+
+/// What the tests need besides.
+pub(crate) const TESTS: &[Package] = &[
     library("oclgrind", "Oclgrind"),
     library("python3-pyopencl", "pyopencl"),
-    library("python3-venv", "Python's venv module"),
     library("libpapi-dev", "PAPI, with its headers"),
     library("libclang-dev", "libclang"),
     library("libopenmpi-dev", "Open MPI's headers"),
     program("mpirun", "openmpi-bin", "Open MPI"),
     program("papi_avail", "papi-tools", "PAPI's utilities"),
     program("clinfo", "clinfo", "clinfo"),
-    program("clpeak", "clpeak", "clpeak"),
     program("chromium", "chromium", "Chromium"),
     program("go", "golang-go", "Go"),
     program("javac", "default-jdk-headless", "a Java development kit"),
-    program("g++", "g++", "a C++ compiler"),
     program("dwz", "dwz", "dwz, the DWARF compressor"),
     program("node", "nodejs", "Node.js"),
     program("npm", "npm", "npm"),

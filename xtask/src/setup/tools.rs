@@ -47,6 +47,20 @@ pub(crate) const CONDA: &[Tool] = &[
     Tool { folder: "python-3.12", installer: Installer::Conda, packages: "python=3.12 pyopencl" },
 ];
 
+/// The workspace's `rust-version` with other targets, and a later one, as that has no macOS target.
+pub(crate) const RUST: &[Tool] = &[
+    Tool {
+        folder: "apple-rust",
+        installer: Installer::Conda,
+        packages: "rust=1.94.0 rust-std-aarch64-apple-darwin=1.94.0",
+    },
+    Tool {
+        folder: "oldest-rust",
+        installer: Installer::Conda,
+        packages: "rust=1.88 rust-std-aarch64-unknown-linux-gnu=1.88 rust-std-x86_64-pc-windows-msvc=1.88",
+    },
+];
+
 /// Intel's OpenCL driver for CPUs, about 800 MB. It is `lib/libintelocl.so`.
 pub(crate) const INTEL: Tool = Tool {
     folder: "intel",

@@ -1,6 +1,6 @@
 //! The workspace's crates, as cargo describes them.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
 use serde::Deserialize;
@@ -22,6 +22,15 @@ pub(super) struct Crate {
     /// Empty for `publish = false`.
     publish: Option<Vec<String>>,
     targets: Vec<Target>,
+    dependencies: Vec<Dependency>,
+    description: Option<String>,
+    readme: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct Dependency {
+    name: String,
+    kind: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -50,8 +59,25 @@ impl Crate {
         names.filter(|name| *name != "default" && !name.ends_with(LINKED))
     }
 
+    /// The workspace's crates that it needs, other than for tests.
+    pub(super) fn siblings(&self) -> BTreeSet<String> {
+        let needed = self.dependencies.iter().filter(|it| it.kind.as_deref() != Some("dev"));
+        needed.map(|it| it.name.clone()).filter(|name| name.starts_with("crosscut")).collect()
+    }
+
+    pub(super) fn is_published(&self) -> bool {
+        self.publish.is_none()
+    }
+
     pub(super) fn is_published_library(&self) -> bool {
-        let mut kinds = self.targets.iter().flat_map(|target| &target.kind);
-        self.publish.is_none() && kinds.any(|kind| ["lib", "rlib", "proc-macro"].contains(&&**kind))
+        self.is_published() && self.has_target(&["lib", "rlib", "proc-macro"])
+    }
+
+    pub(super) fn is_documented(&self) -> bool {
+        self.description.is_some() && self.readme.is_some() && self.has_target(&["example"])
+    }
+
+    fn has_target(&self, kinds: &[&str]) -> bool {
+        self.targets.iter().flat_map(|target| &target.kind).any(|kind| kinds.contains(&&**kind))
     }
 }

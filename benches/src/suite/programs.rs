@@ -1,0 +1,58 @@
+//! Real programs on PoCL, recorded with the default settings.
+
+use std::fs;
+
+use anyhow::{Result, ensure};
+use crosscut_testkit::tool;
+
+use crate::{
+    accuracy::truncated_percent,
+    lab::{Lab, source},
+    table::{Row, Series},
+};
+
+pub(crate) fn measure(lab: &Lab) -> Result<Vec<Row>> {
+    let (python, network, steps) = (
+        tool("python/bin/python").display().to_string(),
+        source("network.py"),
+        lab.size(100).to_string(),
+    );
+    let programs: [(&str, &[&str], Option<usize>); 3] = [
+        ("clpeak", &["clpeak", "--kernel-latency"], Some(20_002)),
+        ("CLBlast", &["clblast_test_xaxpy", "-q"], Some(2_880)),
+        ("tinygrad", &["DEV=CL", &python, &network, &steps], None),
+    ];
+    let mut rows = Vec::new();
+    for (name, words, commands) in programs {
+        // This also fills the driver's cache of compiled kernels.
+        let first = lab.run(words)?;
+        let commands =
+            commands.map_or_else(|| first.number("kernels").map(|count| count as usize), Ok)?;
+        let recorded = || {
+            let (_, trace) = lab.record(&[], words)?;
+            ensure!(
+                trace.events.commands.len() >= commands,
+                "{name}'s commands were not all recorded"
+            );
+            let [samples, stacks] = truncated_percent(&trace);
+            Ok([trace.run.duration_ns as f64, samples, stacks])
+        };
+        let bare = || Ok([lab.run(words)?.wall_ns; 3]);
+        let [[bare, ..], [recorded, samples, stacks]] =
+            lab.rounds(11, [&bare, &recorded])?.map(Series::columns);
+        rows.extend([
+            Row::ratio(format!("{name} / bare"), &recorded, &bare).at_most(1.05),
+            Row::new(format!("{name}: samples short of their root"), &samples, "%").at_most(1.0),
+            Row::new(format!("{name}: enqueue stacks short of their root"), &stacks, "%")
+                .at_most(1.0),
+        ]);
+    }
+    let (_, trace) = lab.record(&["--no-samples"], programs[0].1)?;
+    let bytes =
+        fs::metadata(lab.path("run.crosscut"))?.len() as f64 / trace.events.commands.len() as f64;
+    rows.push(
+        Row::new("clpeak: trace size a command, with its wait", &Series(vec![bytes]), "bytes")
+            .at_most(24.0),
+    );
+    Ok(rows)
+}

@@ -1,0 +1,10 @@
+//! The attribute, as `crosscut-span` re-exports it.
+
+#[crosscut_span::instrument(name = "greeting")]
+fn greet() {
+    println!("hello");
+}
+
+fn main() {
+    greet();
+}

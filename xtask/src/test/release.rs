@@ -1,0 +1,140 @@
+//! The slow checks that a stranger can install and build what is committed.
+
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+
+use anyhow::{Result, ensure};
+
+use super::workspace::Workspace;
+use crate::setup::tools;
+use crate::shell::{self, cargo, run};
+
+const MODELS: [&str; 4] =
+    ["crosscut-verbosity", "crosscut-papi", "crosscut-opencl", "crosscut-frames"];
+/// These hold Linux programs that time or drive Crosscut, and are never shipped.
+const UNSHIPPED: &str = "--exclude xtask --exclude crosscut-benches --exclude crosscut-peers --exclude crosscut-testkit --exclude crosscut-demo";
+
+/// `cargo install` from the last commit, with its build folder gone before it records.
+pub(super) fn install() -> Result<()> {
+    let (home, build) = (tempfile::tempdir()?, tempfile::tempdir()?);
+    let mut install = cargo("install --quiet --locked crosscut-cli --git");
+    install.arg(format!("file://{}", shell::root().display())).arg("--root").arg(home.path());
+    install.arg("--target-dir").arg(build.path()).env_remove("CROSSCUT_AGENT_TARGET_DIR");
+    run(install.current_dir(home.path()))?;
+    build.close()?;
+    records_a_real_program(home.path())
+}
+
+pub(super) fn tarball() -> Result<()> {
+    let home = tempfile::tempdir()?;
+    run(shell::command("tar")
+        .args(["--extract", "--strip-components=1", "--file"])
+        .arg(crate::dist::run()?)
+        .current_dir(home.path()))?;
+    for file in [
+        "man/man1/crosscut-record.1",
+        "bash-completion/completions/crosscut",
+        "zsh/site-functions/_crosscut",
+    ] {
+        ensure!(
+            fs::read_to_string(home.path().join("share").join(file))?.contains("verbosity"),
+            "{file} lacks the options"
+        );
+    }
+    records_a_real_program(home.path())
+}
+
+fn records_a_real_program(home: &Path) -> Result<()> {
+    let crosscut = |arguments: &str| {
+        let mut command = Command::new(home.join("bin/crosscut"));
+        shell::read(command.args(arguments.split(' ')).current_dir(home))
+    };
+    let libraries = shell::read(Command::new("ldd").arg(home.join("bin/crosscut")))?;
+    ensure!(
+        !libraries.contains("OpenCL") && !libraries.contains("papi"),
+        "the binary needs too much:\n{libraries}"
+    );
+    crosscut("record -- clpeak --kernel-latency")?;
+    let report: serde_json::Value = serde_json::from_str(&crosscut("report --json")?)?;
+    ensure!(report["commands"][0]["count"] == 20_002, "clpeak's commands were not recorded");
+    Ok(())
+}
+
+pub(super) fn packages() -> Result<()> {
+    for package in Workspace::read()?.packages.iter().filter(|it| it.is_published_library()) {
+        ensure!(
+            package.is_documented(),
+            "{} needs a README, an example and a description",
+            package.name
+        );
+    }
+    // The command's build script compiles the agent, which cannot see crates that are not yet published.
+    run(&mut cargo(&format!(
+        "package --quiet --locked --workspace --exclude crosscut-cli {UNSHIPPED}"
+    )))
+}
+
+/// A project elsewhere that wants one model crate gets no other.
+pub(super) fn models_alone() -> Result<()> {
+    for model in MODELS {
+        let project = tempfile::tempdir()?;
+        let source = shell::root().join("crates").join(model);
+        let manifest = format!(
+            "package = {{ name = 'user', edition = '2024' }}\ndependencies.{model}.path = {source:?}\n"
+        );
+        fs::create_dir(project.path().join("src"))?;
+        fs::write(project.path().join("Cargo.toml"), manifest)?;
+        fs::write(
+            project.path().join("src/main.rs"),
+            format!("use {} as _;\nfn main() {{}}\n", model.replace('-', "_")),
+        )?;
+        run(cargo("run --quiet").current_dir(project.path()))?;
+        let tree = shell::read(cargo("tree --prefix none").current_dir(project.path()))?;
+        ensure!(
+            tree.lines().filter(|line| line.starts_with("crosscut")).count() == 1,
+            "{model} brings others:\n{tree}"
+        );
+    }
+    Ok(())
+}
+
+/// `cargo check` for this machine and for others, with the oldest Rust that the workspace claims.
+pub(super) fn targets() -> Result<()> {
+    let rustc = |toolchain: &str| tools::path(toolchain).join("bin/rustc");
+    let version = shell::read(shell::command(rustc("oldest-rust")).arg("--version"))?;
+    ensure!(
+        version.starts_with(concat!("rustc ", env!("CARGO_PKG_RUST_VERSION"))),
+        "{version} is not the oldest Rust"
+    );
+    let host = shell::read(shell::command(rustc("oldest-rust")).args(["--print", "host-tuple"]))?;
+    for (toolchain, target) in [
+        ("oldest-rust", host.trim()),
+        ("oldest-rust", "aarch64-unknown-linux-gnu"),
+        ("oldest-rust", "x86_64-pc-windows-msvc"),
+        ("apple-rust", "aarch64-apple-darwin"),
+    ] {
+        let (mut check, builds) = (
+            shell::command(rustc(toolchain).with_file_name("cargo")),
+            shell::root().join("target").join(toolchain),
+        );
+        check.args(
+            format!("check --quiet --locked --workspace {UNSHIPPED} --target {target}").split(' '),
+        );
+        check
+            .args([
+                "--features",
+                "crosscut/criterion,crosscut/tracing,crosscut/serde",
+                "--target-dir",
+            ])
+            .arg(&builds);
+        // Nothing is linked, so zstd's C need not be compiled for the target.
+        check.args(["--config", &format!("target.{target}.zstd.root=''")]);
+        check.env("RUSTC", rustc(toolchain)).env("CROSSCUT_AGENT_TARGET_DIR", builds.join("agent"));
+        if !host.starts_with("aarch64") {
+            check.env("CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_LINKER", "aarch64-linux-gnu-gcc");
+        }
+        run(&mut check)?;
+    }
+    Ok(())
+}
