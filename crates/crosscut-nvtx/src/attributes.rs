@@ -76,10 +76,8 @@ impl Form for c_char {
 impl Form for u32 {
     unsafe fn read_given<'a>(this: *const Self) -> Event<'a> {
         // SAFETY: the caller vouches for it.
-        Event {
-            text: unsafe { U32CStr::from_ptr_str(this) }.to_string_lossy().into(),
-            ..Event::default()
-        }
+        let text = unsafe { U32CStr::from_ptr_str(this) };
+        Event { text: text.to_string_lossy().into(), ..Event::default() }
     }
 }
 

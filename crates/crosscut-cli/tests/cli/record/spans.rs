@@ -56,7 +56,8 @@ fn spans_nest_and_have_self_time_and_fields() {
 
 #[test]
 fn fields_are_not_evaluated_below_detailed() {
-    let run = record_self(&[], || drop(span!("cheap", costly = None::<u8>.unwrap())));
+    let costly = || -> u8 { panic!("the field was evaluated") };
+    let run = record_self(&[], || drop(span!("cheap", field = costly())));
     assert_eq!((run.status, counts(&run, "cheap")), (Some(0), [1, 0]));
 }
 
