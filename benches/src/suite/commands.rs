@@ -83,9 +83,7 @@ pub(crate) fn measure(lab: &Lab) -> Result<Vec<Row>> {
             &|| recorded(NO_STACKS, &["pending-here"]),
         ],
     )?;
-    let added = |ours: &crate::table::Series, floor| ours.with(floor, |ours, floor| ours - floor);
-    // The driver itself is slower with a backlog, so its share is taken out.
-    let here = added(&here, &here_floor).with(&floor, |added, floor| added + floor);
+
     Ok(vec![
         Row::ratio("command / timed by hand", &plain, &floor).at_most(3.0),
         Row::ratio("command with a 20-frame stack / timed by hand", &deep, &floor).at_most(10.0),
@@ -94,6 +92,8 @@ pub(crate) fn measure(lab: &Lab) -> Result<Vec<Row>> {
         Row::ratio("timed by hand, 2 threads / 1", &two_floor, &floor),
         Row::ratio("command, 10,000 pending on another queue / few", &elsewhere, &plain)
             .at_most(1.3),
-        Row::ratio("command, 10,000 pending on its queue / few", &here, &plain).at_most(1.3),
+        // The driver itself is several times slower with a backlog, so the floor has one too.
+        Row::ratio("command, 10,000 pending on its queue / the same by hand", &here, &here_floor)
+            .at_most(3.0),
     ])
 }

@@ -114,7 +114,10 @@ impl Gathered {
                         });
                     }
                     (Entry::Record(Record::Label(id, label)), tenant) => {
-                        let (name, domain) = (label.name.into(), label.domain.map(String::from));
+                        let (name, domain) = (
+                            String::from_utf8_lossy(label.name).into(),
+                            label.domain.map(String::from),
+                        );
                         let label =
                             all.labels.raw.id(RawLabel { name, domain, category: label.category });
                         match tenant.as_mut().filter(|_| id == 0) {
@@ -225,8 +228,8 @@ impl Gathered {
         stream: u32,
         rows: &mut Rows,
     ) -> Option<()> {
-        match command.stream == stream {
-            true => rows.commands.get_mut(command.index as usize)?.fate = Fate::of(outcome),
+        match command.stream() == stream {
+            true => rows.commands.get_mut(command.index() as usize)?.fate = Fate::of(outcome),
             false => self.foreign_outcomes.push((command, Fate::of(outcome))),
         }
         Some(())
@@ -280,8 +283,8 @@ impl Gathered {
     fn join_streams(&mut self, tables: &mut Tables<'_>) {
         let mut streams = std::mem::take(&mut self.streams);
         for (command, fate) in std::mem::take(&mut self.foreign_outcomes) {
-            let rows = streams.get_mut(&command.stream);
-            rows.and_then(|rows| rows.commands.get_mut(command.index as usize))
+            let rows = streams.get_mut(&command.stream());
+            rows.and_then(|rows| rows.commands.get_mut(command.index() as usize))
                 .into_iter()
                 .zip([fate])
                 .for_each(|(row, fate)| row.fate = fate);

@@ -81,11 +81,30 @@ impl SpanId {
 
 /// Which enqueue of a journal.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct CommandId {
+pub struct CommandId(NonZeroU64);
+
+impl CommandId {
+    const INDEX_BITS: u32 = 64 - SpanId::STREAM_BITS;
+
+    #[inline]
+    pub(crate) fn new(stream: u32, index: u64) -> Self {
+        Self(
+            NonZeroU64::new(u64::from(stream) << Self::INDEX_BITS | index)
+                .unwrap_or(NonZeroU64::MAX),
+        )
+    }
+
     /// The stream that holds it.
-    pub stream: u32,
+    #[inline]
+    pub fn stream(self) -> u32 {
+        (self.0.get() >> Self::INDEX_BITS) as u32
+    }
+
     /// Its number within that stream.
-    pub index: u64,
+    #[inline]
+    pub fn index(self) -> u64 {
+        self.0.get() & ((1 << Self::INDEX_BITS) - 1)
+    }
 }
 
 /// How a command ended.

@@ -144,9 +144,14 @@ impl Journal {
         Ok(streams)
     }
 
-    /// An ID above 0 for a label or queue, the same in no other process; `None` after 16 million.
-    pub fn new_id(&self) -> Option<u32> {
-        let id = self.field(control::LAST_ID).fetch_add(1, Relaxed) + 1;
+    /// An ID for a queue, the same in no other process; `None` after four billion.
+    pub fn new_queue_id(&self) -> Option<u32> {
+        u32::try_from(self.field(control::LAST_QUEUE).fetch_add(1, Relaxed) + 1).ok()
+    }
+
+    /// An ID above 0 for a label, the same in no other process; `None` after 16 million.
+    pub fn new_label_id(&self) -> Option<u32> {
+        let id = self.field(control::LAST_LABEL).fetch_add(1, Relaxed) + 1;
         u32::try_from(id).ok().filter(|id| *id <= layout::word::MOST_ARGUMENT)
     }
 

@@ -19,10 +19,11 @@ pub(crate) mod control {
     pub(crate) const PAUSED: usize = 5;
     // What changes often starts two cache lines later, away from what every event reads.
     pub(crate) const LAST_STREAM: usize = 16;
-    pub(crate) const LAST_ID: usize = 17;
+    pub(crate) const LAST_LABEL: usize = 17;
     pub(crate) const BYTES_WRITTEN: usize = 18;
     /// The first error number that stopped a stream.
     pub(crate) const FAILURE: usize = 19;
+    pub(crate) const LAST_QUEUE: usize = 20;
     /// One count for each kind of [`Loss`](crate::Loss).
     pub(crate) const LOST: usize = 32;
 }
@@ -33,7 +34,7 @@ pub(crate) mod control {
 pub(crate) mod stream {
     pub(crate) const EXTENSION: &str = "stream";
     pub(crate) const SIGNATURE: u64 = u64::from_le_bytes(*b"XCUTSTRM");
-    pub(crate) const WORDS: usize = 8192;
+    pub(crate) const WORDS: usize = LIVE + CAPACITY;
 
     pub(crate) const MAGIC: usize = 0;
     pub(crate) const VERSION: usize = 1;
@@ -44,7 +45,9 @@ pub(crate) mod stream {
     /// The stream's latest [`TickPair`](crate::TickPair).
     pub(crate) const PAIR: usize = 3;
     pub(crate) const LIVE: usize = 8;
-    pub(crate) const CAPACITY: usize = WORDS - LIVE;
+    pub(crate) const CAPACITY: usize = 8192;
+    /// Only whole chunks are stored, at multiples of their size, which the kernel takes a third faster.
+    pub(crate) const STORED: usize = 2 * CAPACITY;
 
     /// The counts of stored and of live words.
     #[inline]
@@ -58,6 +61,8 @@ pub(crate) mod word {
     /// The argument is a length in bytes, and that much of a postcard `Record` follows. A length
     /// of 0 is followed by one word, the new base.
     pub(crate) const RECORD: u64 = 0;
+    /// A whole word that stands for nothing, and fills the end of a chunk.
+    pub(crate) const PADDING: u64 = 1;
     pub(crate) const BEGIN: u64 = 1;
     pub(crate) const RESUME: u64 = 2;
     pub(crate) const END: u64 = 3;

@@ -72,7 +72,7 @@ impl StoredStream {
     /// Reads from the start.
     pub fn entries(&self) -> Result<Entries, Error> {
         let mut file = File::open(&self.path)?;
-        file.seek(SeekFrom::Start(stream::WORDS as u64 * 8))?;
+        file.seek(SeekFrom::Start(stream::STORED as u64 * 8))?;
         let (stored, live) = (file.take(self.stored_bytes), io::Cursor::new(self.live.clone()));
         Ok(Entries {
             input: BufReader::with_capacity(1 << 16, stored.chain(live)),
@@ -117,6 +117,7 @@ impl Entries {
                 return Ok(None);
             }
             match word::unpack(self.word()?) {
+                (word::RECORD, 0, word::PADDING) => {}
                 (word::RECORD, 0, _) => self.at.base_ticks = self.word()?,
                 head => break head,
             }
@@ -136,8 +137,7 @@ impl Entries {
             word::CALL => Entry::Call { site: argument },
             word::RETURNED => Entry::Returned { refused: argument != 0 },
             word::TIMES => {
-                let command =
-                    CommandId { stream: self.stream, index: back_from(self.at.commands)? };
+                let command = CommandId::new(self.stream, back_from(self.at.commands)?);
                 let (queued, gaps) = (self.word()?, self.word()?);
                 let submit = queued.wrapping_add(gaps >> 32);
                 let start = submit.wrapping_add(u64::from(gaps as u32));

@@ -76,14 +76,22 @@ pub enum Record<'a> {
 }
 
 /// What a span or mark is called.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Label<'a> {
-    /// Its own text.
-    pub name: &'a str,
+    /// Its own text, which a C program need not have made UTF-8.
+    pub name: &'a [u8],
     /// Its NVTX domain.
     pub domain: Option<&'a str>,
     /// Its NVTX category, or 0.
     pub category: u32,
+}
+
+impl<'a> Label<'a> {
+    /// A label with no domain and no category.
+    #[inline]
+    pub const fn new(name: &'a str) -> Self {
+        Self { name: name.as_bytes(), domain: None, category: 0 }
+    }
 }
 
 /// Where instructions came from.

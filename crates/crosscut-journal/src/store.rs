@@ -12,7 +12,7 @@ use rustix::{io::Errno, process::Resource};
 
 use crate::{
     Journal, Shared,
-    layout::{self, control, stream},
+    layout::{self, control, stream, word},
 };
 
 /// The room that a journal leaves on its disk for the program, unless the disk is tiny.
@@ -46,53 +46,55 @@ impl Store {
     }
 
     /// Appends one entry: all of it, or `None`.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn push(
         &mut self,
         head: u64,
         rest: impl ExactSizeIterator<Item = u64>,
     ) -> Option<()> {
-        let count = 1 + rest.len();
-        if stream::split(self.state).1 + count > self.capacity {
-            self.flush()?;
-            if count > stream::CAPACITY {
-                return self.append(Some([head].into_iter().chain(rest).collect()));
-            }
+        let (live, count) = (stream::split(self.state).1, 1 + rest.len());
+        if live + count > self.capacity {
+            return self.push_after_flush(head, rest);
         }
-        let live = self.mapped.words().get(stream::LIVE + stream::split(self.state).1..)?;
-        let (first, others) = live.split_first()?;
+        let (first, others) = self.mapped.words().get(stream::LIVE + live..)?.split_first()?;
         first.store(head, Relaxed);
         others.iter().zip(rest).for_each(|(slot, word)| slot.store(word, Relaxed));
         self.commit(self.state + count as u64);
         Some(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn commit(&mut self, state: u64) {
         self.state = state;
         self.mapped.words()[stream::STATE].store(state, Release);
     }
 
     #[cold]
-    fn flush(&mut self) -> Option<()> {
+    #[inline(never)]
+    fn push_after_flush(&mut self, head: u64, rest: impl Iterator<Item = u64>) -> Option<()> {
         if self.capacity == 0 {
             return None;
         }
         self.note_time();
-        self.append(None)
+        let unused = &self.mapped.words()[stream::LIVE + stream::split(self.state).1..];
+        unused.iter().for_each(|slot| slot.store(word::PADDING, Relaxed));
+        self.append(None)?;
+        let mut entry: Vec<u64> = [head].into_iter().chain(rest).collect();
+        if entry.len() > stream::CAPACITY {
+            entry.resize(entry.len().next_multiple_of(stream::CAPACITY), word::PADDING);
+            return self.append(Some(entry.into_iter().flat_map(u64::to_ne_bytes).collect()));
+        }
+        let slots = self.mapped.words()[stream::LIVE..].iter();
+        slots.zip(&entry).for_each(|(slot, word)| slot.store(*word, Relaxed));
+        self.commit(self.state + entry.len() as u64);
+        Some(())
     }
 
-    /// Stores the live words, or else `oversized` while there are none.
-    #[cold]
-    fn append(&mut self, oversized: Option<Vec<u64>>) -> Option<()> {
-        let (stored, live) = stream::split(self.state);
-        let oversized: Option<Vec<u8>> =
-            oversized.map(|words| words.into_iter().flat_map(u64::to_ne_bytes).collect());
-        let bytes = match &oversized {
-            Some(bytes) => bytes,
-            None => &self.mapped.own_bytes()[stream::LIVE * 8..][..live * 8],
-        };
-        let (offset, length) = ((stream::WORDS as u64 + stored) * 8, bytes.len() as u64);
+    /// Stores the live chunk, or else `oversized` while that is empty.
+    fn append(&mut self, oversized: Option<Vec<u8>>) -> Option<()> {
+        let stored = stream::split(self.state).0;
+        let bytes = oversized.as_deref().unwrap_or(&self.mapped.own_bytes()[stream::LIVE * 8..]);
+        let (offset, length) = ((stream::STORED as u64 + stored) * 8, bytes.len() as u64);
         // No descriptor is kept, because programs close those that they did not open.
         let written = File::options().write(true).open(&self.path).and_then(|file| {
             claim_room(&self.journal, &file, length, offset + length)?;

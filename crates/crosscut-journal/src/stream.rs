@@ -50,18 +50,18 @@ impl Stream {
     }
 
     /// Begins a span.
-    #[inline]
+    #[inline(always)]
     pub fn begin(&mut self, label: u32) -> Option<SpanId> {
         self.open_span(word::BEGIN, label)
     }
 
     /// Begins a later poll of an asynchronous span.
-    #[inline]
+    #[inline(always)]
     pub fn resume(&mut self, label: u32) -> Option<SpanId> {
         self.open_span(word::RESUME, label)
     }
 
-    #[inline]
+    #[inline(always)]
     fn open_span(&mut self, kind: u64, label: u32) -> Option<SpanId> {
         self.stamp(kind, label, iter::empty())?;
         self.spans += 1;
@@ -69,21 +69,26 @@ impl Stream {
     }
 
     /// Ends a span that began in any stream of this journal.
-    #[inline]
+    #[inline(always)]
     pub fn end(&mut self, span: SpanId) -> Option<()> {
         let back = self.first_span.plus(self.spans).0.get().wrapping_sub(span.0.get());
         if back <= self.spans.min(MOST_ARGUMENT.into()) {
             return self.stamp(word::END, back as u32, iter::empty());
         }
+        self.end_distant(span)
+    }
+
+    #[cold]
+    fn end_distant(&mut self, span: SpanId) -> Option<()> {
         span.is_of_serial(self.journal().serial()).then(|| self.record(&Record::End(span)))?
     }
 
     /// Notes that an enqueue call is about to be made.
-    #[inline]
+    #[inline(always)]
     pub fn enqueue(&mut self, site: u32) -> Option<CommandId> {
         self.stamp(word::ENQUEUE, site, iter::empty())?;
         self.commands += 1;
-        Some(CommandId { stream: self.id, index: self.commands - 1 })
+        Some(CommandId::new(self.id, self.commands - 1))
     }
 
     /// Notes that a wait or a build is about to be made.
@@ -93,23 +98,29 @@ impl Stream {
     }
 
     /// Notes that the innermost enqueue or call returned.
-    #[inline]
+    #[inline(always)]
     pub fn returned(&mut self, refused: bool) -> Option<()> {
         self.stamp(word::RETURNED, refused.into(), iter::empty())
     }
 
     /// Notes how a command of any stream ended.
-    #[inline]
+    #[inline(always)]
     pub fn outcome(&mut self, command: CommandId, outcome: Outcome) -> Option<()> {
         if let Outcome::Times([queued, submit, start, end]) = outcome {
             let (held, sent) = (submit.wrapping_sub(queued), start.wrapping_sub(submit));
-            let (ran, back) = (end.wrapping_sub(start), self.commands.wrapping_sub(command.index));
-            let is_recent = command.stream == self.id && back <= MOST_ARGUMENT.into();
+            let (ran, back) =
+                (end.wrapping_sub(start), self.commands.wrapping_sub(command.index()));
+            let is_recent = command.stream() == self.id && back <= MOST_ARGUMENT.into();
             if is_recent && (held | sent) <= u32::MAX.into() && ran <= MOST_TICKS {
                 let head = word::pack(word::TIMES, back as u32, ran);
                 return self.store.push(head, [queued, held << 32 | sent].into_iter());
             }
         }
+        self.unusual_outcome(command, outcome)
+    }
+
+    #[inline(never)]
+    fn unusual_outcome(&mut self, command: CommandId, outcome: Outcome) -> Option<()> {
         self.record(&Record::Outcome(command, outcome))
     }
 

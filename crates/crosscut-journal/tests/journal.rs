@@ -63,7 +63,7 @@ fn a_newer_or_cut_stream_says_which() {
     (0..20_000).for_each(|_| stream.call(1).unwrap());
     drop(stream);
     let file = fs::File::options().write(true).open(journal.folder().join("1.stream")).unwrap();
-    file.set_len(100_000).unwrap();
+    file.set_len(150_000).unwrap();
     assert!(matches!(read_all(&journal.streams().unwrap()[0]), Err(Error::Damaged)));
     file.write_all_at(&9u64.to_ne_bytes(), 8).unwrap();
     assert!(matches!(journal.streams(), Err(Error::Newer(9))));

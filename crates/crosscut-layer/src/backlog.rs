@@ -84,8 +84,8 @@ impl Backlog {
         let wanted = wanted.take_while(|held| held.number < numbers.end);
         let mut count = 0;
         for (copy, held) in batch.iter_mut().zip(wanted.filter(|held| !held.is_over)) {
-            held.readers += 1;
             (*copy, count) = (Some(*held), count + 1);
+            held.readers += 1;
         }
         count
     }
@@ -122,7 +122,7 @@ impl Queue {
         let number = backlog.next_number;
         backlog.next_number += 1;
         backlog.is_shared |=
-            backlog.held.back().is_some_and(|last| last.command.id.stream != command.id.stream);
+            backlog.held.back().is_some_and(|last| last.command.id.stream() != command.id.stream());
         backlog.held.push_back(Held { command, number, readers: 0, is_over: false });
         let was_listed = mem::replace(&mut backlog.is_listed, true);
         drop(backlog);

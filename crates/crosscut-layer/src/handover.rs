@@ -25,7 +25,9 @@ impl HandedQueue {
         let device =
             Device { name: device.into(), identity: 0, resolution_ns: 1000, is_host: false };
         let description = crosscut_journal::Queue { device, out_of_order: false };
-        Self(journal.map(|journal| (journal, Queue::described(journal.new_id(), description))))
+        Self(
+            journal.map(|journal| (journal, Queue::described(journal.new_queue_id(), description))),
+        )
     }
 
     /// Runs `enqueue`, which should launch the kernel of this name and do nothing else.

@@ -43,7 +43,7 @@ impl Queue {
         let platform =
             info(next.clGetDeviceInfo, made.device, CL_DEVICE_PLATFORM).unwrap_or(Handle::NULL);
         let queue = Self {
-            id: crosscut_journal::current().and_then(|journal| journal.new_id()),
+            id: crosscut_journal::current().and_then(|journal| journal.new_queue_id()),
             description: crosscut_journal::Queue {
                 device: describe(next, platform, made.device),
                 out_of_order: made.flags & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE != 0,

@@ -3,6 +3,7 @@
 use std::{
     cell::{Cell, RefCell},
     hash::BuildHasher,
+    rc::Rc,
     sync::{
         Arc,
         atomic::{
@@ -31,6 +32,9 @@ thread_local! {
     /// This outlives `MEMORY`, and so keeps its stand-ins from reusing an ID.
     static LAST_ID: Cell<u32> = const { Cell::new(0) };
 }
+
+/// A thread's own reference to a queue, which it can copy without an atomic instruction.
+pub(crate) type Known = Rc<Arc<Queue>>;
 
 /// What the program asked for.
 #[derive(Clone, Copy)]
@@ -65,7 +69,7 @@ impl Request<'_> {
 #[derive(Default)]
 struct Memory {
     generation: u64,
-    queues: HashMap<Handle, Arc<Queue>>,
+    queues: HashMap<Handle, Known>,
     /// Each kernel's name, with its hash.
     kernels: HashMap<Handle, (Option<String>, u64)>,
     stack: Option<OwnStack>,
@@ -103,12 +107,12 @@ fn with_blank_memory<T>(work: &mut dyn FnMut(&mut Memory) -> T) -> T {
 
 /// The queue that `handle` stands for, if the layer saw it made.
 #[inline]
-pub(crate) fn queue(handle: Handle) -> Option<Arc<Queue>> {
+pub(crate) fn queue(handle: Handle) -> Option<Known> {
     with_memory(|memory| match memory.queues.get(&handle) {
         Some(queue) => Some(queue.clone()),
-        None => {
-            Queue::find(handle).inspect(|queue| _ = memory.queues.insert(handle, queue.clone()))
-        }
+        None => Queue::find(handle)
+            .map(Rc::new)
+            .inspect(|queue| _ = memory.queues.insert(handle, queue.clone())),
     })
 }
 
@@ -164,15 +168,20 @@ pub(crate) fn at_site<T>(
 }
 
 impl Memory {
-    #[inline]
+    #[inline(always)]
     fn checked(&mut self) -> &mut Self {
         let generation = GENERATION.load(Acquire);
         if self.generation != generation || self.kernels.len() > MOST_REMEMBERED {
-            self.generation = generation;
-            self.queues.clear();
-            self.kernels.clear();
+            self.forget(generation);
         }
         self
+    }
+
+    #[cold]
+    fn forget(&mut self, generation: u64) {
+        self.generation = generation;
+        self.queues.clear();
+        self.kernels.clear();
     }
 }
 

@@ -26,13 +26,17 @@ pub(crate) struct Attributes {
 /// A mark or the beginning of a range.
 #[derive(Default)]
 pub(crate) struct Event<'a> {
-    pub(crate) text: Cow<'a, str>,
+    pub(crate) text: Cow<'a, [u8]>,
     pub(crate) registered: Option<&'static Registered>,
     pub(crate) category: u32,
     payload: (u32, [u8; 8]),
 }
 
 impl Event<'_> {
+    pub(crate) fn name(&self) -> Cow<'_, str> {
+        String::from_utf8_lossy(&self.text)
+    }
+
     /// `None` unless the payload is a number. Other types are pointers.
     pub(crate) fn payload(&self) -> Option<impl FnOnce() -> String + use<>> {
         let (kind @ 1..=6, wide @ [a, b, c, d, ..]) = self.payload else { return None };
@@ -68,7 +72,7 @@ impl Form for c_char {
     #[inline]
     unsafe fn read_given<'a>(this: *const Self) -> Event<'a> {
         // SAFETY: the caller vouches for it.
-        Event { text: unsafe { CStr::from_ptr(this) }.to_string_lossy(), ..Event::default() }
+        Event { text: unsafe { CStr::from_ptr(this) }.to_bytes().into(), ..Event::default() }
     }
 }
 
@@ -77,7 +81,7 @@ impl Form for u32 {
     unsafe fn read_given<'a>(this: *const Self) -> Event<'a> {
         // SAFETY: the caller vouches for it.
         let text = unsafe { U32CStr::from_ptr_str(this) };
-        Event { text: text.to_string_lossy().into(), ..Event::default() }
+        Event { text: text.to_string_lossy().into_bytes().into(), ..Event::default() }
     }
 }
 
@@ -91,7 +95,7 @@ impl Form for Attributes {
                 (1, _) => c_char::read(message.cast()),
                 (2, _) => u32::read(message.cast()),
                 (3, handle) if !handle.is_null() => Event {
-                    text: (&(*handle).text).into(),
+                    text: (*handle).text.as_bytes().into(),
                     registered: Some(&*handle),
                     ..Event::default()
                 },

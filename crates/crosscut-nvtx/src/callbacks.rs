@@ -87,7 +87,7 @@ callbacks! {
     fn push_in<F>(domain: Domain, event: *const F) -> c_int { ranges::push(domain, &F::read(event)); UNTRACKED }
     fn pop_in(domain: Domain) -> c_int { ranges::pop(domain); UNTRACKED }
     fn name_category_in<F>(domain: Domain, number: u32, name: *const F) {
-        ranges::note(&Record::Category { domain: registered::name(domain), number, name: &F::read(name).text })
+        ranges::note(&Record::Category { domain: registered::name(domain), number, name: &F::read(name).name() })
     }
 
     fn mark<F>(event: *const F) { mark_in(None, event) }
@@ -97,7 +97,7 @@ callbacks! {
     fn pop() -> c_int { pop_in(None) }
     fn name_category<F>(number: u32, name: *const F) { name_category_in(None, number, name) }
 
-    fn name_thread<F>(tid: u32, name: *const F) { ranges::note(&Record::ThreadName { tid, name: &F::read(name).text }) }
-    fn register<F>(domain: Domain, text: *const F) -> &'static Registered { registered::register(domain, &F::read(text).text) }
+    fn name_thread<F>(tid: u32, name: *const F) { ranges::note(&Record::ThreadName { tid, name: &F::read(name).name() }) }
+    fn register<F>(domain: Domain, text: *const F) -> &'static Registered { registered::register(domain, &F::read(text).name()) }
     fn create_domain<F>(name: *const F) -> &'static Registered { register(None, name) }
 }

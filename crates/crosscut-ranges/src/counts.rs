@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 
 use crosscut_counters::{Event, ThreadCounters};
-use crosscut_journal::{Journal, Record, Stream};
+use crosscut_journal::{Journal, Record, SpanId, Stream};
 
 thread_local! {
     static OPEN: RefCell<Option<Counters>> = const { RefCell::new(None) };
@@ -16,9 +16,26 @@ struct Counters {
     is_explained: Vec<bool>,
 }
 
-/// `None` once the thread is so far into ending that its counters are gone.
+/// Begins a span, with its counts. They are read first, because opening the counters takes long.
 #[inline(never)]
-pub(crate) fn read(stream: &mut Stream) -> Option<Record<'static>> {
+pub(crate) fn begin_with(
+    stream: &mut Stream,
+    begin: fn(&mut Stream, u32) -> Option<SpanId>,
+    label: u32,
+) -> Option<SpanId> {
+    let (counts, span) = (read(stream), begin(stream, label)?);
+    counts.map(|counts| stream.record(&counts));
+    Some(span)
+}
+
+/// Writes the counts of the span that has just ended.
+#[inline(never)]
+pub(crate) fn write(stream: &mut Stream) {
+    read(stream).map(|counts| stream.record(&counts));
+}
+
+/// `None` once the thread is so far into ending that its counters are gone.
+fn read(stream: &mut Stream) -> Option<Record<'static>> {
     let read = |open: &RefCell<Option<Counters>>| {
         let (mut open, journal) = (open.try_borrow_mut().ok()?, stream.journal().clone());
         open.take_if(|open| open.journal_serial != journal.serial());

@@ -6,48 +6,54 @@ use crosscut_verbosity::ProfilingVerbosity;
 use crate::{LabelCache, counts, label};
 
 /// Begins a range on this thread; `None` if it is not being recorded.
-#[inline]
+#[inline(always)]
 pub fn begin(label: Label<'_>, cache: Option<&LabelCache>) -> Option<SpanId> {
-    open(&label, cache, Stream::begin)
+    open::<false>(&label, cache)
 }
 
 /// As [`begin`], for more time in a range that has been counted already.
 #[inline]
 pub fn resume(label: Label<'_>, cache: Option<&LabelCache>) -> Option<SpanId> {
-    open(&label, cache, Stream::resume)
+    open::<true>(&label, cache)
 }
 
 #[inline(always)]
-fn open(
-    label: &Label<'_>,
-    cache: Option<&LabelCache>,
-    write: fn(&mut Stream, u32) -> Option<SpanId>,
-) -> Option<SpanId> {
-    annotate(|journal, stream| {
-        let id = label::id(stream, label, cache)?;
-        // Opening counters takes long, and should not count as the first range's time.
-        let counts = has_counters(journal).then(|| counts::read(stream)).flatten();
-        let span = write(stream, id)?;
-        counts.map(|counts| stream.record(&counts));
-        Some(span)
-    })
+fn open<const RESUMES: bool>(label: &Label<'_>, cache: Option<&LabelCache>) -> Option<SpanId> {
+    annotate(
+        #[inline(always)]
+        |journal, stream| {
+            let id = label::id(stream, journal, label, cache)?;
+            if has_counters(journal) {
+                return counts::begin_with(
+                    stream,
+                    if RESUMES { Stream::resume } else { Stream::begin },
+                    id,
+                );
+            }
+            if RESUMES { stream.resume(id) } else { stream.begin(id) }
+        },
+    )
 }
 
 /// Ends a range that any thread began. `None` if it cannot be written, or is another journal's.
-#[inline]
+#[inline(always)]
 pub fn end(span: SpanId) -> Option<()> {
     let journal = current()?;
-    with_stream(journal, |stream| {
-        stream.end(span)?;
-        has_counters(journal).then(|| counts::read(stream).map(|counts| stream.record(&counts)));
-        Some(())
-    })
+    with_stream(
+        journal,
+        #[inline(always)]
+        |stream| {
+            stream.end(span)?;
+            has_counters(journal).then(|| counts::write(stream));
+            Some(())
+        },
+    )
 }
 
 /// Marks an instant on this thread; `None` if it is not being recorded.
 pub fn mark(label: Label<'_>, cache: Option<&LabelCache>) -> Option<()> {
-    annotate(|_, stream| {
-        let id = label::id(stream, &label, cache)?;
+    annotate(|journal, stream| {
+        let id = label::id(stream, journal, &label, cache)?;
         stream.record(&Record::Mark(id))
     })
 }
@@ -73,7 +79,11 @@ fn annotate<T>(write: impl FnOnce(&Journal, &mut Stream) -> Option<T>) -> Option
     if journal.is_paused() || journal.settings().verbosity == ProfilingVerbosity::None {
         return None;
     }
-    let written = with_stream(journal, |stream| write(journal, stream));
+    let written = with_stream(
+        journal,
+        #[inline(always)]
+        |stream| write(journal, stream),
+    );
     if written.is_none() {
         journal.lose(Loss::Span, 1);
     }

@@ -15,11 +15,11 @@ impl Site {
     }
 
     pub(crate) fn begin(&self) -> Open {
-        Open(crosscut_ranges::begin(label(self.name), Some(&self.cache)))
+        Open(crosscut_ranges::begin(Label::new(self.name), Some(&self.cache)))
     }
 
     pub(crate) fn resume(&self) -> Open {
-        Open(crosscut_ranges::resume(label(self.name), Some(&self.cache)))
+        Open(crosscut_ranges::resume(Label::new(self.name), Some(&self.cache)))
     }
 }
 
@@ -49,14 +49,9 @@ impl Drop for Open {
 }
 
 pub(crate) fn begin(name: &str) -> Open {
-    Open(crosscut_ranges::begin(label(name), None))
+    Open(crosscut_ranges::begin(Label::new(name), None))
 }
 
 pub(crate) fn mark(name: &str) -> bool {
-    crosscut_ranges::mark(label(name), None).is_some()
-}
-
-#[inline]
-fn label(name: &str) -> Label<'_> {
-    Label { name, ..Label::default() }
+    crosscut_ranges::mark(Label::new(name), None).is_some()
 }

@@ -68,7 +68,7 @@ impl<S: Subscriber + for<'a> LookupSpan<'a>> Layer<S> for CrosscutLayer {
         with_state(id, &context, |name, state| {
             let open =
                 if state.is_counted { crosscut_ranges::resume } else { crosscut_ranges::begin };
-            let range = open(Label { name, ..Label::default() }, None);
+            let range = open(Label::new(name), None);
             if range.is_some() && !state.fields.0.is_empty() {
                 describe(|| state.fields.0.clone());
             }
@@ -90,9 +90,7 @@ impl<S: Subscriber + for<'a> LookupSpan<'a>> Layer<S> for CrosscutLayer {
         if wants_fields() {
             event.record(&mut fields);
         }
-        if crosscut_ranges::mark(Label { name: event.metadata().name(), ..Label::default() }, None)
-            .is_some()
-        {
+        if crosscut_ranges::mark(Label::new(event.metadata().name()), None).is_some() {
             describe(|| fields.0);
         }
     }

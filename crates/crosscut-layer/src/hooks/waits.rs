@@ -1,16 +1,14 @@
 //! The calls by which a program learns that commands are over.
 
-use std::sync::Arc;
-
 use crosscut_journal::Class::Wait;
 
 use super::list;
-use crate::{backlog::sweep, cl::*, observe::host_call, queue::Queue, route::next, sites};
+use crate::{backlog::sweep, cl::*, observe::host_call, route::next, sites};
 
 hooks! {
     fn clFinish(queue: Handle) -> i32 {
         let known = sites::queue(queue);
-        let (status, _) = host_call("clFinish", Wait, known.as_deref(), || call!(next(queue), clFinish(queue)));
+        let (status, _) = host_call("clFinish", Wait, known.as_deref().map(|queue| &**queue), || call!(next(queue), clFinish(queue)));
         known.inspect(|known| known.settle(None));
         status
     }
@@ -56,7 +54,7 @@ hooks! {
     }
 }
 
-fn queue_of(event: Handle) -> Option<Arc<Queue>> {
+fn queue_of(event: Handle) -> Option<sites::Known> {
     let queue = info(next(event).clGetEventInfo, event, CL_EVENT_COMMAND_QUEUE)?;
     (queue != Handle::NULL).then(|| sites::queue(queue))?
 }
