@@ -15,7 +15,7 @@ pub(crate) fn measure(lab: &Lab) -> Result<Vec<Row>> {
     let (python, network, steps) = (
         tool("python/bin/python").display().to_string(),
         source("network.py"),
-        lab.size(100).to_string(),
+        lab.size(100).div_ceil(3).to_string(),
     );
     let programs: [(&str, &[&str], Option<usize>); 3] = [
         ("clpeak", &["clpeak", "--kernel-latency"], Some(20_002)),
@@ -47,12 +47,18 @@ pub(crate) fn measure(lab: &Lab) -> Result<Vec<Row>> {
                 .at_most(1.0),
         ]);
     }
-    let (_, trace) = lab.record(&["--no-samples"], programs[0].1)?;
-    let bytes =
-        fs::metadata(lab.path("run.crosscut"))?.len() as f64 / trace.events.commands.len() as f64;
-    rows.push(
+    rows.extend(launch_bound(lab, programs[0].1)?);
+    Ok(rows)
+}
+
+/// clpeak switches threads at every launch, which is the worst case for any sampler.
+fn launch_bound(lab: &Lab, clpeak: &[&str]) -> Result<Vec<Row>> {
+    let unsampled = || Ok(lab.record(&["--no-samples"], clpeak)?.1.run.duration_ns as f64);
+    let [bare, unsampled] = lab.race(11, [&|| Ok(lab.run(clpeak)?.wall_ns), &unsampled])?;
+    let bytes = fs::metadata(lab.path("run.crosscut"))?.len() as f64 / 20_002.0;
+    Ok(vec![
+        Row::ratio("clpeak with --no-samples / bare", &unsampled, &bare),
         Row::new("clpeak: trace size a command, with its wait", &Series(vec![bytes]), "bytes")
             .at_most(24.0),
-    );
-    Ok(rows)
+    ])
 }
