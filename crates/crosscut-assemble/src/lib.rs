@@ -5,11 +5,13 @@ mod assemble;
 mod census;
 mod code;
 mod gather;
+mod labels;
 mod libraries;
 mod notes;
 mod rows;
 mod scopes;
 mod tables;
+mod tenant;
 mod timeline;
 mod timing;
 

@@ -2,8 +2,10 @@
 //!
 //! Times are on the host's clock.
 
-use crosscut_journal::Outcome;
+use crosscut_journal::{CommandId, Outcome, SpanId};
 use crosscut_trace::{Detail, Id, Mark, Operation, Site, Thread};
+
+use crate::labels::LabelId;
 
 /// Stands for the end of something that was not seen to end.
 pub(crate) const NEVER: u64 = u64::MAX;
@@ -19,15 +21,63 @@ pub(crate) struct Rows {
     pub(crate) tenants: Vec<(Id<Thread>, [usize; 3])>,
 }
 
-/// A label as a stream defined it, whose category may be named only later.
-#[derive(Clone, Default, PartialEq, Eq, Hash)]
-pub(crate) struct RawLabel {
-    pub(crate) name: String,
-    pub(crate) domain: Option<String>,
-    pub(crate) category: u32,
+/// The row that a `Detail`, `Counts` or `SourceHash` is about.
+#[derive(Clone, Copy)]
+pub(crate) enum Subject {
+    Command(usize),
+    Call(usize),
+    Beginning(usize),
+    End(usize),
+    Mark(usize),
 }
 
-pub(crate) type LabelId = Id<RawLabel>;
+impl Rows {
+    /// The span's index, if it was there to be ended.
+    #[inline]
+    pub(crate) fn end(&mut self, span: SpanId, time_ns: u64) -> Option<usize> {
+        let row = self.spans.get_mut(span.index() as usize).filter(|row| row.end_ns == NEVER)?;
+        row.end_ns = time_ns.max(row.start_ns);
+        Some(span.index() as usize)
+    }
+
+    #[inline]
+    pub(crate) fn settle(&mut self, command: CommandId, fate: Fate) -> Option<()> {
+        self.commands.get_mut(command.index() as usize).map(|row| row.fate = fate)
+    }
+
+    #[inline]
+    pub(crate) fn returned(&mut self, call: Subject, time_ns: u64, refused: bool) {
+        match call {
+            Subject::Command(index) if refused => self.commands[index].fate = Fate::Refused,
+            Subject::Command(index) => self.commands[index].return_ns = time_ns,
+            Subject::Call(index) => self.calls[index].end_ns = time_ns,
+            _ => {}
+        }
+    }
+
+    pub(crate) fn describe(&mut self, subject: Subject, detail: Id<Detail>) {
+        match subject {
+            Subject::Command(index) => self.commands[index].detail = MaybeDetail::some(detail),
+            Subject::Call(index) => self.calls[index].detail = MaybeDetail::some(detail),
+            Subject::Beginning(index) => self.spans[index].detail = MaybeDetail::some(detail),
+            Subject::Mark(index) => self.marks[index].0.detail = Some(detail),
+            Subject::End(_) => {}
+        }
+    }
+
+    pub(crate) fn count(&mut self, subject: Subject, now: Vec<Option<u64>>) {
+        let (Subject::Beginning(index) | Subject::End(index)) = subject else { return };
+        let counts = &mut self.spans[index].counts;
+        *counts = match (subject, counts.as_deref()) {
+            (Subject::Beginning(_), _) => Some(Box::new(Counts::AtStart(now))),
+            (_, Some(Counts::AtStart(at_start))) => {
+                let growth = at_start.iter().zip(now).map(|(&start, end)| end?.checked_sub(start?));
+                Some(Box::new(Counts::Grown(growth.collect())))
+            }
+            _ => None,
+        };
+    }
+}
 
 /// A site, but for the spans that were open.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -42,7 +92,7 @@ pub(crate) struct Origin {
 pub(crate) struct MaybeDetail(u32);
 
 impl MaybeDetail {
-    pub(crate) fn some(detail: Id<Detail>) -> Self {
+    fn some(detail: Id<Detail>) -> Self {
         Self(detail.index() as u32 + 1)
     }
 

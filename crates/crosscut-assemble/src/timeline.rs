@@ -9,7 +9,8 @@ use foldhash::HashMap;
 use itertools::Itertools;
 
 use crate::{
-    gather::{Gathered, Labels},
+    gather::{Gathered, Shared},
+    labels::{LabelId, Labels},
     notes::Window,
     rows::*,
     scopes::{DEEPEST, Scopes},
@@ -42,7 +43,7 @@ pub(crate) fn fill(
     in_spans: &[String],
     tables: &mut Tables<'_>,
 ) {
-    let Gathered { streams, origins, labels, .. } = &gathered;
+    let Gathered { streams, shared: Shared { origins, labels, .. }, .. } = &gathered;
     let mut threads = BTreeMap::<Id<Thread>, Written<'_>>::new();
     for rows in streams.values() {
         let lengths = [rows.commands.len(), rows.calls.len(), rows.spans.len()];
