@@ -5,13 +5,14 @@ use std::time::Instant;
 
 use criterion::Criterion;
 
-const ROUNDS: usize = 2001;
-const CALLS: usize = 200;
+const ROUNDS: usize = 41;
+/// Enough that every round pays for work that is done only now and then, such as storing a chunk.
+const CALLS: usize = 16_384;
 
 /// Benchmarks `ours` and the `raw` work beneath it, then prints the ratio of their times.
 ///
 /// Criterion times them one after the other, so a change in the machine's load would skew a ratio
-/// of its figures. This one is the median over short rounds in which the two take turns.
+/// of its figures. This one is the median over rounds in which the two take turns.
 pub fn compare<A, B>(
     criterion: &mut Criterion,
     name: &str,

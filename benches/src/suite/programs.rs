@@ -39,7 +39,7 @@ pub(crate) fn measure(lab: &Lab) -> Result<Vec<Row>> {
         };
         let bare = || Ok([lab.run(words)?.wall_ns; 3]);
         let [[bare, ..], [recorded, samples, stacks]] =
-            lab.rounds(11, [&bare, &recorded])?.map(Series::columns);
+            lab.rounds(7, [&bare, &recorded])?.map(Series::columns);
         rows.extend([
             Row::ratio(format!("{name} / bare"), &recorded, &bare).at_most(1.05),
             Row::new(format!("{name}: samples short of their root"), &samples, "%").at_most(1.0),

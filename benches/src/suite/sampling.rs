@@ -34,8 +34,11 @@ pub(crate) fn measure(lab: &Lab) -> Result<Vec<Row>> {
             "--no-buildid-cache",
             "--no-bpf-event",
         ];
-        let run = lab.run(&[&["perf", "record"], &options[..], &[&program, &rounds]].concat())?;
-        let report = lab.run(&["perf", "report", "--stdio"])?;
+        let run = lab.run(
+            &[&["perf", "record", "--output", "perf.data"], &options[..], &[&program, &rounds]]
+                .concat(),
+        )?;
+        let report = lab.run(&["perf", "report", "--stdio", "--input", "perf.data"])?;
         ensure!(report.stdout.contains("stir"), "perf named no sample");
         run.number("ns").map(|own_ns| [own_ns, run.wall_ns - own_ns + report.wall_ns])
     };
@@ -45,7 +48,7 @@ pub(crate) fn measure(lab: &Lab) -> Result<Vec<Row>> {
         return Ok(vec![slowdown(&ours, &bare)]);
     }
     let [[bare, _], [ours, our_wait], [perfs, perfs_wait]] =
-        lab.rounds(9, [&bare, &crosscut, &perf])?.map(Series::columns);
+        lab.rounds(7, [&bare, &crosscut, &perf])?.map(Series::columns);
     Ok(vec![
         slowdown(&ours, &bare),
         Row::ratio("sampled by perf / bare", &perfs, &bare),
