@@ -10,12 +10,12 @@ use crate::{
     table::{Row, Series},
 };
 
-/// What recording adds to the program's peak of resident memory.
+/// What recording adds to the program's peak of resident memory. Samples go to the recorder's.
 pub(crate) fn memory(lab: &Lab) -> Result<Vec<Row>> {
     let launches = Launches::new(lab)?;
     let added_kib = |count, threads| {
         let modes = ["deep", threads];
-        Ok(launches.recorded(&[], count, &modes)?.0.number("peak_kib")?
+        Ok(launches.recorded(&["--no-samples"], count, &modes)?.0.number("peak_kib")?
             - launches.bare(count, &modes)?.number("peak_kib")?)
     };
     let [brief, long, wide] = lab.race(

@@ -1,11 +1,12 @@
 import nvtx
 from tinygrad import GlobalCounters, Tensor, nn
 
+dense = nn.Linear(16 * 12 * 12, 10)
 layers = {
     "conv1": nn.Conv2d(1, 8, 3),
     "conv2": nn.Conv2d(8, 16, 3),
     "pool": lambda x: x.max_pool2d().flatten(1),
-    "classify": lambda x, dense=nn.Linear(16 * 12 * 12, 10): dense(x).softmax(),
+    "classify": lambda x: dense(x).softmax(),
 }
 kernels = dict.fromkeys(layers, 0)
 for _ in range(3):
