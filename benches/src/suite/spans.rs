@@ -18,7 +18,7 @@ pub(crate) fn run_loop(kind: &str, count: u64) -> Result<()> {
     match kind {
         "empty" => time_loop(count, || black_box(())),
         "floor" => time_loop(count, || _ = black_box(two_time_stamps())),
-        "span" => time_loop(count, || black_box(drop(span!("step")))),
+        "span" => time_loop(count, || drop(black_box(span!("step")))),
         _ => bail!("there is no {kind} loop"),
     }
     Ok(())

@@ -54,10 +54,22 @@ pub fn assemble(sources: Sources<'_>) -> Result<Trace, Error> {
     (run.lost.commands, run.lost.spans) =
         (written_to.lost(Loss::Command), written_to.lost(Loss::Span));
     if let Some(error) = written_to.failure().or_else(|| journal.failure()) {
+        const TOO_MANY_FILES: i32 = 24;
+        let cure = match error.raw_os_error() {
+            Some(TOO_MANY_FILES) => "raise \"ulimit -n\"",
+            _ => "--journal-dir can put it elsewhere",
+        };
         run.warnings.push(format!(
-            "the journal could not be written to the end, so later events are lost or untimed: {error}; \
-             --journal-dir can put it elsewhere"
+            "the journal could not be written to the end, so some events are lost, untimed or unfinished: {error}; {cure}"
         ));
+    }
+    let is_narrower = |outer: &Journal| {
+        outer.is_paused() || !outer.settings().verbosity.allows(journal.settings().verbosity)
+    };
+    if outer.is_some_and(is_narrower) {
+        run.warnings.push(
+            "spans and commands are only those that \"crosscut record\" kept, under its --verbosity, --delay and --duration".into(),
+        );
     }
     run.verbosity = written_to.settings().verbosity;
     let level = journal.settings().verbosity.clamp_to(run.verbosity);

@@ -25,6 +25,8 @@ pub(crate) struct Census {
     stops: HashMap<Id<Thread>, Vec<u64>>,
     /// The process that each was forked from.
     parents: HashMap<u32, u32>,
+    /// Whether a process wrote to the journal under an ID that the recorder had not seen.
+    pub(crate) has_strangers: bool,
 }
 
 #[derive(Default)]
@@ -66,6 +68,7 @@ impl Census {
     /// Notes a thread that wrote to the journal. The kernel's own reports of names are later than this one.
     pub(crate) fn introduce(&mut self, thread: Id<Thread>, process_name: &str, name: &str) {
         let thread = &mut self.threads[thread];
+        self.has_strangers |= self.processes[thread.process].name.is_empty();
         for (known, given) in
             [(&mut self.processes[thread.process].name, process_name), (&mut thread.name, name)]
         {

@@ -150,6 +150,7 @@ impl Notes {
         tables: &mut Tables<'_>,
     ) {
         match (self.opened, self.ended) {
+            (None, None) => tables.warn("nothing was recorded, because the recorder was killed during the --delay"),
             (None, _) => tables.warn("nothing was recorded, because the program ended before the --delay did"),
             (_, None) => tables.warn(
                 "the recorder did not see the program end, so CPU samples and counters stop where the recorder did",

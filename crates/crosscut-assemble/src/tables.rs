@@ -73,6 +73,14 @@ impl<'a> Tables<'a> {
             facts.runtimes.iter().copied().filter_map(about)
         });
         unseen.collect_vec().into_iter().for_each(|text| self.warn(text));
+        let sees_every_process =
+            self.trace.run.sampling.as_ref().is_some_and(|it| it.sampler == "perf_event");
+        if self.census.has_strangers && sees_every_process && self.trace.run.exit.is_some() {
+            self.warn(
+                "samples are not charged to the spans or waits of a process that has another ID inside \
+                 a PID namespace; run \"crosscut record\" inside that namespace",
+            );
+        }
         if !self.code.unreadable.is_empty() {
             let files = self.code.unreadable.iter().join(", ");
             self.warn(format!(

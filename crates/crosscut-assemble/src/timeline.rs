@@ -135,7 +135,7 @@ impl Timeline<'_, '_> {
             let scope = scopes.begin(&mut self.tables.trace.scopes, label, row.start_ns, end_ns);
             let mut span = Span::new(thread, scope, window.clip(row.start_ns), window.clip(end_ns));
             (span.unfinished, span.resumed, span.detail) =
-                (row.end_ns == NEVER, row.is_resumed, row.detail.get());
+                (row.end_ns > window.to_ns, row.is_resumed, row.detail.get());
             // Of a span that the window cuts, it is not known how much of a count lies inside.
             if let Some(Counts::Grown(growth)) = row.counts.as_deref()
                 && window.contains(row.start_ns)

@@ -30,7 +30,8 @@ impl Args {
         let mut checks = crosscut_doctor::trial_recording(
             &[this.into(), "doctor".into(), "--probe".into()],
             AGENT,
-        )?;
+        )
+        .context("cannot make a trial recording")?;
         checks.extend(crosscut_doctor::counters());
         match self.json {
             true => files::print_json(&serde_json::json!({ "schema": 1, "checks": checks }))?,

@@ -82,8 +82,8 @@ impl Args {
             Err(error) => {
                 files::remark(&error.to_string());
                 return Ok(ExitCode::from(match error {
-                    Error::ProgramNotFound(_) => 127,
-                    Error::ProgramRefused(..) => 126,
+                    Error::ProgramNotFound { .. } => 127,
+                    Error::ProgramRefused { .. } => 126,
                     _ => OWN_FAILURE,
                 }));
             }

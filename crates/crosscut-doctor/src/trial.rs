@@ -1,8 +1,8 @@
 //! What a real recording can see.
 
-use std::{ffi::OsString, fs};
+use std::{ffi::OsString, fs, io};
 
-use crosscut_record::{Error, Job, Options};
+use crosscut_record::{Job, Options};
 use crosscut_trace::Trace;
 
 use crate::{Check, probe::Found};
@@ -11,12 +11,14 @@ const INSTALL: &str =
     "install your device's driver, or for the CPU run \"sudo apt install pocl-opencl-icd\"";
 
 /// Records `command` with one more argument, a path that it must pass to [`probe`](crate::probe).
-pub fn trial_recording(command: &[OsString], agent: &[u8]) -> Result<Vec<Check>, Error> {
-    let folder =
-        tempfile::tempdir().map_err(|error| Error::System("make a temporary folder", error))?;
+pub fn trial_recording(command: &[OsString], agent: &[u8]) -> io::Result<Vec<Check>> {
+    let folder = tempfile::tempdir()?;
     let findings = folder.path().join("findings.json");
     let job = Job::new(Options::default(), folder.path().join("trial.crosscut"));
-    let trace = job.launch(&[command, &[findings.clone().into()]].concat(), agent)?.trace;
+    let trace = job
+        .launch(&[command, &[findings.clone().into()]].concat(), agent)
+        .map_err(io::Error::other)?
+        .trace;
 
     let found = fs::read(findings)
         .ok()

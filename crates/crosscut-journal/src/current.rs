@@ -5,7 +5,7 @@
 
 use std::{
     cell::{Cell, UnsafeCell},
-    env, fs, iter,
+    env, fs, io, iter,
     path::Path,
     ptr,
     sync::atomic::{
@@ -14,7 +14,7 @@ use std::{
     },
 };
 
-use crate::{Journal, Record, Stream};
+use crate::{Error, Journal, Record, Stream, errno};
 
 /// The environment variable in which a recorder names its journal's folder.
 pub const JOURNAL_VARIABLE: &str = "CROSSCUT_JOURNAL";
@@ -56,7 +56,7 @@ pub fn is_on() -> bool {
 #[inline]
 pub fn current() -> Option<&'static Journal> {
     let journal = match CURRENT.load(Acquire) {
-        UNREAD => read_environment(),
+        UNREAD => errno::preserved(read_environment),
         journal => journal,
     };
     // SAFETY: it is null or leaked.
@@ -78,7 +78,20 @@ fn read_environment() -> *mut Journal {
     if DESK.replace(IN_USE) == IN_USE {
         return ptr::null_mut();
     }
-    let found = leak(env::var_os(JOURNAL_VARIABLE).and_then(|f| Journal::open(Path::new(&f)).ok()));
+    let opened = env::var_os(JOURNAL_VARIABLE).map(|folder| Journal::open(Path::new(&folder)));
+    // The program may have descriptors to spare again by its next event.
+    static WAS_SHORT: AtomicBool = AtomicBool::new(false);
+    if matches!(&opened, Some(Err(Error::Io(error))) if error.raw_os_error() == Some(libc::EMFILE))
+    {
+        WAS_SHORT.store(true, Relaxed);
+        DESK.set(ptr::null_mut());
+        return ptr::null_mut();
+    }
+    let opened = opened.and_then(Result::ok);
+    if let Some(journal) = opened.as_ref().filter(|_| WAS_SHORT.load(Relaxed)) {
+        journal.note_failure(&io::Error::from_raw_os_error(libc::EMFILE));
+    }
+    let found = leak(opened);
     DESK.set(ptr::null_mut());
     CURRENT.compare_exchange(UNREAD, found, AcqRel, Acquire).err().unwrap_or(found)
 }
@@ -97,7 +110,7 @@ pub fn with_stream<T>(
     }
     // SAFETY: a desk is leaked and is its thread's alone, and `IN_USE` keeps out a second borrow.
     if unsafe { desk.as_ref() }.is_none_or(|desk| !ptr::eq(desk.journal, journal)) {
-        desk = prepare(desk, journal);
+        desk = errno::preserved(|| prepare(desk, journal));
     }
     // SAFETY: as above, and it is not null now.
     let result = unsafe { &mut (*desk).stream }.as_mut().and_then(write);
@@ -151,14 +164,9 @@ fn take_seat(pid: u32, tid: u32) -> *mut Desk {
 }
 
 fn is_dead(pid: u32, tid: u32) -> bool {
-    // SAFETY: signal 0 is never sent, and `errno` is this thread's own.
-    unsafe {
-        let errno = libc::__errno_location();
-        let programs = *errno;
-        let is_dead = libc::syscall(libc::SYS_tgkill, pid, tid, 0) != 0 && *errno == libc::ESRCH;
-        *errno = programs;
-        is_dead
-    }
+    // SAFETY: signal 0 is never sent.
+    let status = unsafe { libc::syscall(libc::SYS_tgkill, pid, tid, 0) };
+    status != 0 && io::Error::last_os_error().raw_os_error() == Some(libc::ESRCH)
 }
 
 /// The streams that a child inherits are shared with its parent, which goes on writing them.

@@ -4,6 +4,8 @@
 #[allow(unsafe_code)]
 mod current;
 mod entry;
+#[allow(unsafe_code)]
+mod errno;
 mod error;
 mod journal;
 mod layout;

@@ -11,7 +11,7 @@ use std::{
 use rustix::{io::Errno, process::Resource};
 
 use crate::{
-    Journal, Shared,
+    Journal, Shared, errno,
     layout::{self, control, stream, word},
 };
 
@@ -78,11 +78,12 @@ impl Store {
         self.note_time();
         let unused = &self.mapped.words()[stream::LIVE + stream::split(self.state).1..];
         unused.iter().for_each(|slot| slot.store(word::PADDING, Relaxed));
-        self.append(None)?;
+        errno::preserved(|| self.append(None))?;
         let mut entry: Vec<u64> = [head].into_iter().chain(rest).collect();
         if entry.len() > stream::CAPACITY {
             entry.resize(entry.len().next_multiple_of(stream::CAPACITY), word::PADDING);
-            return self.append(Some(entry.into_iter().flat_map(u64::to_ne_bytes).collect()));
+            let bytes = entry.into_iter().flat_map(u64::to_ne_bytes).collect();
+            return errno::preserved(|| self.append(Some(bytes)));
         }
         let slots = self.mapped.words()[stream::LIVE..].iter();
         slots.zip(&entry).for_each(|(slot, word)| slot.store(*word, Relaxed));

@@ -60,6 +60,9 @@ pub(crate) fn push(domain: Domain, event: &Event<'_>) {
     with_pushed(|pushed| {
         if pushed.len() == DEEPEST {
             pushed.drain(..DEEPEST / 2);
+            note(&Record::Warning(&format!(
+                "NVTX ranges were pushed over {DEEPEST} deep, so the oldest stay unfinished even if popped"
+            )));
         }
         pushed.push((domain, span));
         Some(())

@@ -1,6 +1,6 @@
 //! Reads the calling thread's counters for its spans.
 
-use std::cell::RefCell;
+use std::{cell::RefCell, fmt::Display};
 
 use crosscut_counters::{Event, ThreadCounters};
 use crosscut_journal::{Journal, Record, SpanId, Stream};
@@ -12,6 +12,8 @@ thread_local! {
 struct Counters {
     journal_serial: u32,
     counters: ThreadCounters,
+    /// Each counter's place in the settings. A newer recorder may ask for events that are unknown here.
+    places: Vec<usize>,
     /// For each, whether the journal has been told that it cannot be counted.
     is_explained: Vec<bool>,
 }
@@ -39,36 +41,39 @@ fn read(stream: &mut Stream) -> Option<Record<'static>> {
     let read = |open: &RefCell<Option<Counters>>| {
         let (mut open, journal) = (open.try_borrow_mut().ok()?, stream.journal().clone());
         open.take_if(|open| open.journal_serial != journal.serial());
-        if open.is_none() {
-            *open = Counters::open(&journal);
-        }
-        Some(open.as_mut()?.read(&journal, stream))
+        Some(open.get_or_insert_with(|| Counters::open(&journal)).read(&journal, stream))
     };
     OPEN.try_with(read).ok()?
 }
 
 impl Counters {
-    fn open(journal: &Journal) -> Option<Self> {
-        let events = journal.settings().counters.iter().map(|name| name.parse().ok());
-        let events: Vec<Event> = events.collect::<Option<_>>()?;
-        let counters = ThreadCounters::open_as_guest(&events);
-        Some(Self {
-            journal_serial: journal.serial(),
-            counters,
-            is_explained: vec![false; events.len()],
-        })
+    fn open(journal: &Journal) -> Self {
+        let names = &journal.settings().counters;
+        let known =
+            names.iter().enumerate().filter_map(|(place, name)| Some((place, name.parse().ok()?)));
+        let (places, events): (_, Vec<Event>) = known.unzip();
+        let (counters, is_explained) =
+            (ThreadCounters::open_as_guest(&events), vec![false; names.len()]);
+        Self { journal_serial: journal.serial(), counters, places, is_explained }
     }
 
     fn read(&mut self, journal: &Journal, stream: &mut Stream) -> Record<'static> {
-        let mut counts = vec![None; self.is_explained.len()];
-        self.counters.read(&mut counts);
-        let names = &journal.settings().counters;
-        for (index, (is_explained, name)) in self.is_explained.iter_mut().zip(names).enumerate() {
-            if let Some(why) = self.counters.unavailable(index).filter(|_| !*is_explained) {
-                *is_explained = true;
-                stream.record(&Record::Warning(&format!("spans cannot count {name}: {why}")));
-            }
-        }
-        Record::Counts(counts)
+        let (mut known, names) = (vec![None; self.places.len()], &journal.settings().counters);
+        self.counters.read(&mut known);
+        let counts = names.iter().zip(&mut self.is_explained).enumerate().map(
+            |(place, (name, is_explained))| {
+                let index = self.places.binary_search(&place).ok();
+                let too_old = || Some(&"this program's Crosscut is too old" as &dyn Display);
+                let why = index.map_or_else(too_old, |index| {
+                    self.counters.unavailable(index).map(|why| why as _)
+                });
+                if let Some(why) = why.filter(|_| !*is_explained) {
+                    *is_explained = true;
+                    stream.record(&Record::Warning(&format!("spans cannot count {name}: {why}")));
+                }
+                known[index?]
+            },
+        );
+        Record::Counts(counts.collect())
     }
 }

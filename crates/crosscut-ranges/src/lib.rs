@@ -7,4 +7,4 @@ mod write;
 
 pub use crosscut_journal::{Label, SpanId, is_on};
 pub use label::LabelCache;
-pub use write::{begin, describe, end, mark, resume, wants_fields};
+pub use write::{begin, describe, end, mark, resume, wants_fields, wants_ranges};

@@ -58,6 +58,16 @@ pub fn mark(label: Label<'_>, cache: Option<&LabelCache>) -> Option<()> {
     })
 }
 
+/// Whether a range that began now would be recorded.
+pub fn wants_ranges() -> bool {
+    current().is_some_and(is_annotating)
+}
+
+#[inline(always)]
+fn is_annotating(journal: &Journal) -> bool {
+    !journal.is_paused() && journal.settings().verbosity != ProfilingVerbosity::None
+}
+
 /// Whether something is recording at the `detailed` verbosity.
 #[inline]
 pub fn wants_fields() -> bool {
@@ -75,10 +85,7 @@ pub fn describe(fields: impl FnOnce() -> Vec<(String, String)>) {
 
 #[inline(always)]
 fn annotate<T>(write: impl FnOnce(&Journal, &mut Stream) -> Option<T>) -> Option<T> {
-    let journal = current()?;
-    if journal.is_paused() || journal.settings().verbosity == ProfilingVerbosity::None {
-        return None;
-    }
+    let journal = current().filter(|journal| is_annotating(journal))?;
     let written = with_stream(
         journal,
         #[inline(always)]

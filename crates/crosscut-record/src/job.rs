@@ -194,6 +194,11 @@ impl Session {
     }
 
     fn finish(self, launch: &Launch, monitor: Monitor) -> Result<Saved, Error> {
+        let folder = self.held.journal.folder();
+        if !folder.exists() {
+            let why = "it was removed while the program ran; keep it out of the program's way with --journal-dir";
+            return Err(Error::BadJournal(folder.into(), why.into()));
+        }
         let saved = self.held.save(monitor.assemble(None)?, self.output)?;
         perf_maps::remove(launch, &saved.trace, self.held.journal.folder());
         self.held.discard();

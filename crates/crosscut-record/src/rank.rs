@@ -16,8 +16,9 @@ pub(crate) fn from_environment() -> Option<(u32, Option<u32>)> {
     let by_mpi = LAUNCHERS.iter().find_map(|(rank, ranks)| Some((number(rank)?, number(ranks))));
     // A batch script is task 0 of its job too, but only what `srun` starts has a step.
     let is_script = env::var_os("SLURM_JOB_ID").is_some() && env::var_os("SLURM_STEP_ID").is_none();
-    let by_slurm = number("SLURM_PROCID").filter(|&rank| rank > 0 || !is_script);
-    by_mpi.or_else(|| {
-        Some((by_slurm?, number("SLURM_STEP_NUM_TASKS").or_else(|| number("SLURM_NTASKS"))))
-    })
+    let tasks = number("SLURM_STEP_NUM_TASKS").or_else(|| number("SLURM_NTASKS"));
+    // A step of one task is usually someone's shell.
+    let by_slurm =
+        number("SLURM_PROCID").filter(|&rank| rank > 0 || !is_script && tasks != Some(1));
+    by_mpi.or_else(|| Some((by_slurm?, tasks)))
 }

@@ -22,7 +22,7 @@ use crosscut_sampler::Target;
 use crosscut_trace::Trace;
 use tempfile::TempDir;
 
-use crate::{Error, Options, host, monitor::Monitor, options::Plan, sampling::Watch};
+use crate::{Error, Options, host, monitor::Monitor, options::Plan, sampling::Watch, signals};
 
 static IS_RECORDING: AtomicBool = AtomicBool::new(false);
 
@@ -87,7 +87,9 @@ impl Recording {
                 Ok(Trace::default())
             }
         };
-        let monitor = thread::Builder::new().name("crosscut".into()).spawn(work);
+        let monitor = signals::with_all_blocked(|| {
+            thread::Builder::new().name("crosscut".into()).spawn(work)
+        });
         let monitor = Some(monitor.map_err(|error| Error::System("start a thread", error))?);
         let (wake, folder, pid) = (Some(wake), Some(folder), process::id());
         let mut recording =

@@ -138,3 +138,16 @@ impl Drop for Signals {
         self.restore();
     }
 }
+
+/// Runs `spawn` so that the thread that it starts takes none of the program's signals.
+pub(crate) fn with_all_blocked<T>(spawn: impl FnOnce() -> T) -> T {
+    // SAFETY: all zeros is an empty set, and the mask is put back as it was.
+    unsafe {
+        let (mut all, mut before) = mem::zeroed();
+        libc::sigfillset(&raw mut all);
+        libc::pthread_sigmask(libc::SIG_BLOCK, &raw const all, &raw mut before);
+        let spawned = spawn();
+        libc::pthread_sigmask(libc::SIG_SETMASK, &raw const before, ptr::null_mut());
+        spawned
+    }
+}

@@ -4,9 +4,10 @@
 #[cfg_attr(not(all(feature = "enabled", target_os = "linux")), path = "off.rs")]
 #[allow(missing_docs)]
 mod backend;
+mod each_poll;
 mod macros;
 
-use std::{future::poll_fn, marker::PhantomData, pin::pin};
+use std::marker::PhantomData;
 
 pub use crosscut_macros::instrument;
 
@@ -31,7 +32,25 @@ impl Span {
 #[doc(hidden)]
 pub mod __private {
     use super::*;
-    pub use backend::{Site, describe, is_on};
+    use backend::is_on;
+    pub use {backend::Site, each_poll::span_each_poll};
+
+    #[inline(always)]
+    pub fn wants_names() -> bool {
+        is_on() && backend::wants_ranges()
+    }
+
+    #[inline(always)]
+    pub fn wants_fields() -> bool {
+        wants_names() && backend::wants_fields()
+    }
+
+    #[inline(always)]
+    pub fn describe(is_recorded: bool, fields: Option<Vec<(String, String)>>) {
+        if let Some(fields) = fields.filter(|fields| is_recorded && !fields.is_empty()) {
+            backend::describe(|| fields);
+        }
+    }
 
     #[inline(always)]
     pub fn span(site: &'static Site) -> Span {
@@ -56,15 +75,5 @@ pub mod __private {
     #[inline(always)]
     pub fn mark(name: &str) -> bool {
         backend::mark(name)
-    }
-
-    pub async fn span_each_poll<F: Future>(site: &'static Site, future: F) -> F::Output {
-        let (mut future, mut is_counted) = (pin!(future), false);
-        let poll = poll_fn(|context| {
-            let span = if is_counted { Span::new(site.resume()) } else { span(site) };
-            is_counted |= is_recorded(&span);
-            future.as_mut().poll(context)
-        });
-        poll.await
     }
 }

@@ -10,17 +10,16 @@ macro_rules! span {
         $crate::__private::span(&SITE)
     }};
     ($name:expr $(,)?) => {
-        if $crate::__private::is_on() {
+        if $crate::__private::wants_names() {
             $crate::__private::span_named(::std::convert::AsRef::as_ref(&$name))
         } else {
             $crate::__private::no_span()
         }
     };
     ($name:expr, $($field:ident = $value:expr),+ $(,)?) => {{
+        let fields = $crate::__fields!($($field = $value),+);
         let span = $crate::span!($name);
-        if $crate::__private::is_recorded(&span) {
-            $crate::__fields!($($field = $value),+);
-        }
+        $crate::__private::describe($crate::__private::is_recorded(&span), fields);
         span
     }};
 }
@@ -29,20 +28,23 @@ macro_rules! span {
 #[macro_export]
 macro_rules! mark {
     ($name:expr $(, $field:ident = $value:expr)* $(,)?) => {
-        if $crate::__private::is_on() && $crate::__private::mark(::std::convert::AsRef::as_ref(&$name)) {
-            $crate::__fields!($($field = $value),*);
+        if $crate::__private::wants_names() {
+            let fields = $crate::__fields!($($field = $value),*);
+            $crate::__private::describe($crate::__private::mark(::std::convert::AsRef::as_ref(&$name)), fields);
         }
     };
 }
 
+/// Fields are evaluated before their span begins, since their code may have spans of its own.
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __fields {
-    () => {};
-    ($($field:ident = $value:expr),+) => {
-        $crate::__private::describe(|| {
-            ::std::vec![$((::std::stringify!($field).into(), ::std::format!("{}", $value))),+]
-        })
+    ($($field:ident = $value:expr),*) => {
+        if $crate::__private::wants_fields() {
+            ::std::option::Option::Some(::std::vec![$((::std::stringify!($field).into(), ::std::format!("{}", $value))),*])
+        } else {
+            ::std::option::Option::None
+        }
     };
 }
 

@@ -38,12 +38,14 @@ impl Drop for Open {
 }
 
 #[inline(always)]
-pub fn is_on() -> bool {
+pub(crate) fn is_on() -> bool {
     false
 }
 
+pub(crate) use {is_on as wants_fields, is_on as wants_ranges};
+
 #[inline(always)]
-pub fn describe(_fields: impl FnOnce() -> Vec<(String, String)>) {}
+pub(crate) fn describe(_fields: impl FnOnce() -> Vec<(String, String)>) {}
 
 pub(crate) fn begin(_name: &str) -> Open {
     Open

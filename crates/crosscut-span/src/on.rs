@@ -1,7 +1,7 @@
 //! Spans that are written to the journal.
 
 use crosscut_ranges::{Label, LabelCache, SpanId};
-pub use crosscut_ranges::{describe, is_on};
+pub(crate) use crosscut_ranges::{describe, is_on, wants_fields, wants_ranges};
 
 #[derive(Debug)]
 pub struct Site {

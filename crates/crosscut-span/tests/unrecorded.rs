@@ -48,6 +48,17 @@ fn names_and_fields_are_neither_evaluated_nor_moved() {
 }
 
 #[test]
+fn instrumenting_a_future_does_not_double_it() {
+    #[instrument]
+    async fn holds_a_kilobyte() -> u8 {
+        let bytes = [1; 1024];
+        std::future::ready(()).await;
+        std::hint::black_box(bytes)[0]
+    }
+    assert!((1024..1100).contains(&size_of_val(&holds_a_kilobyte())));
+}
+
+#[test]
 fn a_guard_is_one_word_or_none() {
     let is_enabled = cfg!(all(feature = "enabled", target_os = "linux"));
     assert_eq!(size_of::<Span>(), if is_enabled { 8 } else { 0 });

@@ -117,6 +117,20 @@ fn a_recording_makes_the_same_trace_without_the_command_line() {
 }
 
 #[test]
+fn a_signal_that_the_program_blocks_does_not_go_to_the_recordings_thread() {
+    let run = record_self(&[], || {
+        let _recording = Recording::start(Options::default()).unwrap();
+        let tasks = std::fs::read_dir("/proc/self/task").unwrap();
+        let mut statuses =
+            tasks.map(|task| std::fs::read_to_string(task.unwrap().path().join("status")).unwrap());
+        let ours = statuses.find(|status| status.starts_with("Name:\tcrosscut\n")).unwrap();
+        let blocked = ours.lines().find_map(|line| line.strip_prefix("SigBlk:\t")).unwrap();
+        println!("\nblocked {}", u64::from_str_radix(blocked, 16).unwrap());
+    });
+    assert_eq!(run.printed("blocked") >> (libc::SIGTERM - 1) & 1, 1);
+}
+
+#[test]
 fn under_the_command_line_it_gives_its_interval_and_nothing_is_recorded_twice() {
     let outer = record_self(&["-e", "page-faults"], || program("inner.crosscut")).succeeded();
     assert_eq!(

@@ -57,6 +57,15 @@ fn input_and_output_are_the_programs() {
 }
 
 #[test]
+fn a_program_that_removes_the_journal_is_told_how_to_keep_it() {
+    let (status, message) = refusal(&["--", "rm", "-r", "run.crosscut.journal"]);
+    assert!(
+        status == 125 && message.contains("was removed") && message.contains("--journal-dir"),
+        "{message}"
+    );
+}
+
+#[test]
 fn the_status_is_the_programs() {
     let run = record_with(&[], &["sh", "-c", "exit 7"], |_| {});
     assert_eq!(

@@ -62,6 +62,55 @@ fn fields_are_not_evaluated_below_detailed() {
 }
 
 #[test]
+fn a_field_whose_code_has_a_span_stays_with_its_own() {
+    let run = record_self(&["--verbosity", "detailed"], || {
+        let _span = span!(
+            "outer",
+            size = {
+                drop(span!("inner"));
+                3
+            }
+        );
+    });
+    assert_eq!(fields(&run), ["size=3"]);
+    assert!(run.trace().events.spans.iter().last().unwrap().detail.is_some());
+}
+
+#[test]
+fn a_program_that_is_out_of_descriptors_keeps_its_errno_and_the_loss_is_explained() {
+    let run = record_self(&[], || {
+        let hoard = || Vec::from_iter(std::iter::from_fn(|| std::fs::File::open("/dev/null").ok()));
+        // SAFETY: this only lowers a limit.
+        unsafe {
+            libc::setrlimit(libc::RLIMIT_NOFILE, &libc::rlimit { rlim_cur: 64, rlim_max: 64 })
+        };
+        for (name, count) in [("before the journal is open", 1), ("until a chunk is full", 10_000)]
+        {
+            let files = hoard();
+            // SAFETY: `errno` is this thread's own.
+            unsafe { *libc::__errno_location() = libc::EDOM };
+            (0..count).for_each(|_| drop(span!(name)));
+            assert_eq!(std::io::Error::last_os_error().raw_os_error(), Some(libc::EDOM));
+            drop(files);
+            drop(span!("with descriptors to spare"));
+        }
+    });
+    let run = run.succeeded();
+    let lost = run.report["lost"]["spans"].as_u64().unwrap();
+    assert_eq!(run.sum("spans", "count") + lost, 10_002);
+    assert!(lost > 0 && run.warns("ulimit -n"), "{}", run.stderr);
+}
+
+#[test]
+fn a_span_that_the_duration_cuts_is_unfinished() {
+    let run = record_self(&["--duration", "2s"], || {
+        let _span = span!("long");
+        nap(2_500);
+    });
+    assert_eq!(counts(&run, "long"), [1, 1]);
+}
+
+#[test]
 fn a_future_counts_once_and_is_charged_only_while_it_is_polled() {
     #[instrument(name = "request")]
     async fn serve() {
