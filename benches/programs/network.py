@@ -2,7 +2,9 @@
 
 import sys
 
-from tinygrad import GlobalCounters, Tensor, nn
+from tinygrad import nn
+from tinygrad.helpers import GlobalCounters
+from tinygrad.tensor import Tensor
 
 
 def main(steps: int) -> None:
@@ -10,7 +12,9 @@ def main(steps: int) -> None:
     first, second = nn.Conv2d(1, 16, 3), nn.Conv2d(16, 32, 3)
     for _ in range(steps):
         images = Tensor.ones(16, 1, 28, 28).contiguous()
-        second(first(images).relu()).relu().max_pool2d().sum().item()
+        pooled = second(first(images).relu()).relu().max_pool2d()
+        assert isinstance(pooled, Tensor)
+        pooled.sum().item()
     print("kernels", GlobalCounters.kernel_count)
 
 
