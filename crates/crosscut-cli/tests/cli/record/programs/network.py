@@ -1,8 +1,10 @@
+from collections.abc import Callable
+
 import nvtx
 from tinygrad import GlobalCounters, Tensor, nn
 
 dense = nn.Linear(16 * 12 * 12, 10)
-layers = {
+layers: dict[str, Callable] = {
     "conv1": nn.Conv2d(1, 8, 3),
     "conv2": nn.Conv2d(8, 16, 3),
     "pool": lambda x: x.max_pool2d().flatten(1),
