@@ -22,7 +22,7 @@ pub(crate) struct Options {
     /// Also test on Intel's OpenCL driver for CPUs, about 800 MB from PyPI.
     #[arg(long)]
     intel: bool,
-    /// Also check installing, packaging, the oldest Rust and other targets, on the last commit.
+    /// Also check the released API, installing, packaging, the oldest Rust and other targets, on the last commit.
     #[arg(long)]
     release_checks: bool,
     /// Run only these checks.
@@ -32,8 +32,9 @@ pub(crate) struct Options {
 }
 
 impl Options {
-    fn wants_release(&self) -> bool {
-        self.release_checks || RELEASE.iter().any(|(name, _)| self.only.iter().any(|it| it == name))
+    /// Whether the release check of this name is to run.
+    fn wants(&self, check: &str) -> bool {
+        self.only.iter().any(|it| it == check) || self.release_checks && self.only.is_empty()
     }
 }
 
@@ -57,6 +58,7 @@ const CHECKS: &[(&str, Check)] = &[
 ];
 
 const RELEASE: &[(&str, Check)] = &[
+    ("api", |_| release::api()),
     ("models", |_| release::models_alone()),
     ("targets", |_| release::targets()),
     ("packages", |_| release::packages()),
@@ -69,7 +71,7 @@ pub(crate) fn run(options: &Options) -> Result<()> {
     install(options)?;
     let (mut summary, mut failed) = (String::new(), Vec::new());
     let chosen = |name: &str| options.only.is_empty() || options.only.iter().any(|it| it == name);
-    let release = RELEASE.iter().filter(|_| options.wants_release());
+    let release = RELEASE.iter().filter(|(name, _)| options.wants(name));
     for (name, check) in CHECKS.iter().chain(release).filter(|(name, _)| chosen(name)) {
         eprintln!("\n== {name}");
         let start = Instant::now();
@@ -98,9 +100,11 @@ fn install(options: &Options) -> Result<()> {
     }
     let mut wanted = vec![&tools::NODE, &tools::PYTHON, &tools::NVIDIA_LOADER];
     wanted.extend(tools::CONDA.iter().filter(|_| options.full));
+    wanted.extend(options.full.then_some(&tools::KHRONOS_LOADER));
     wanted.extend(options.intel.then_some(&tools::INTEL));
-    wanted.extend(tools::RUST.iter().filter(|_| options.wants_release()));
+    wanted.extend(tools::RUST.iter().filter(|_| options.wants("targets")));
+    wanted.extend(options.wants("api").then_some(&tools::SEMVER_CHECKS));
     let packages = packages::OPENCL.iter().chain(packages::PROGRAMS).chain(packages::TESTS);
-    let packages = packages.chain(options.wants_release().then_some(&packages::AARCH64));
+    let packages = packages.chain(options.wants("targets").then_some(&packages::AARCH64));
     setup::install(&Vec::from_iter(packages), &wanted)
 }

@@ -50,6 +50,8 @@ pub(crate) const AARCH64: Package =
 /// What the tests need besides.
 pub(crate) const TESTS: &[Package] = &[
     library("oclgrind", "Oclgrind"),
+    library("mesa-opencl-icd", "Rusticl, Mesa's OpenCL driver"),
+    program("valgrind", "valgrind", "Valgrind"),
     library("python3-pyopencl", "pyopencl"),
     library("libpapi-dev", "PAPI, with its headers"),
     library("libclang-dev", "libclang"),

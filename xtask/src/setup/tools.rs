@@ -22,6 +22,8 @@ enum Installer {
     /// The files of wheels, without their dependencies. Comes after [`PYTHON`], whose pip it uses.
     Wheels,
     Conda,
+    /// A program that cargo compiles.
+    Cargo,
 }
 
 pub(crate) const NODE: Tool = Tool {
@@ -39,6 +41,17 @@ pub(crate) const PYTHON: Tool = Tool {
 /// NVIDIA's OpenCL loader, which ignores layers.
 pub(crate) const NVIDIA_LOADER: Tool =
     Tool { folder: "nvidia-loader", installer: Installer::Wheels, packages: "nvidia-cuda-opencl" };
+
+/// The Khronos loader, which PyPI has only inside the wheel of Intel's driver.
+pub(crate) const KHRONOS_LOADER: Tool =
+    Tool { folder: "khronos-loader", installer: Installer::Wheels, packages: "intel-opencl-rt" };
+
+/// Compares the crates' API with that of a release.
+pub(crate) const SEMVER_CHECKS: Tool = Tool {
+    folder: "semver-checks",
+    installer: Installer::Cargo,
+    packages: "cargo-semver-checks@0.47.0",
+};
 
 /// Newer runtimes than Debian's.
 pub(crate) const CONDA: &[Tool] = &[
@@ -96,6 +109,7 @@ impl Tool {
             Installer::Npm => "npm",
             Installer::Venv | Installer::Wheels => "PyPI",
             Installer::Conda => "conda-forge",
+            Installer::Cargo => "crates.io",
         };
         format!("from {source} into target/tools/{}: {}", self.folder, self.packages)
     }
@@ -123,6 +137,7 @@ impl Tool {
                 let arguments = "create --quiet --yes --override-channels -c conda-forge --prefix";
                 ("micromamba".into(), arguments, true)
             }
+            Installer::Cargo => ("cargo".into(), "install --quiet --locked --root", true),
         };
         let mut command = shell::command(program);
         command.args(arguments.split(' ')).args(takes_folder.then_some(&folder));

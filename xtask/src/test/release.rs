@@ -1,8 +1,8 @@
 //! The slow checks that a stranger can install and build what is committed.
 
-use std::fs;
 use std::path::Path;
 use std::process::Command;
+use std::{env, fs};
 
 use anyhow::{Result, ensure};
 
@@ -14,6 +14,39 @@ const MODELS: [&str; 4] =
     ["crosscut-verbosity", "crosscut-papi", "crosscut-opencl", "crosscut-frames"];
 /// These hold Linux programs that time or drive Crosscut, and are never shipped.
 const UNSHIPPED: &str = "--exclude xtask --exclude crosscut-benches --exclude crosscut-peers --exclude crosscut-testkit --exclude crosscut-demo";
+
+/// The commits that were released. A program written against any of them must still compile.
+const RELEASES: [&str; 1] = ["61b2d4f"];
+
+/// Finds what was removed or changed in the crates that a release offered to users.
+pub(super) fn api() -> Result<()> {
+    for release in RELEASES {
+        let mut check = cargo("semver-checks --release-type minor --baseline-rev");
+        check.arg(release);
+        // `papi-sys` needs this to bind PAPI 7, and every feature is turned on.
+        check.env("BINDGEN_EXTRA_CLANG_ARGS", "-Dvptr_t=PAPI_vptr_t");
+        for name in offered_crates(release)? {
+            check.args(["--package", &name]);
+        }
+        let mut folders = vec![tools::path("semver-checks/bin")];
+        folders.extend(env::split_paths(&env::var_os("PATH").unwrap_or_default()));
+        run(check.env("PATH", env::join_paths(folders)?))?;
+    }
+    Ok(())
+}
+
+/// The crates whose version the release's manifest states without pinning it by `=`.
+fn offered_crates(release: &str) -> Result<Vec<String>> {
+    let manifest =
+        shell::read(shell::command("git").args(["show", &format!("{release}:Cargo.toml")]))?;
+    let offered = manifest.lines().filter(|line| {
+        line.starts_with("crosscut") && line.contains("version = ") && !line.contains("\"=")
+    });
+    let names: Vec<_> =
+        offered.filter_map(|line| line.split(' ').next()).map(String::from).collect();
+    ensure!(!names.is_empty(), "the manifest of {release} offers no crate");
+    Ok(names)
+}
 
 /// `cargo install` from the last commit, with its build folder gone before it records.
 pub(super) fn install() -> Result<()> {

@@ -50,7 +50,8 @@ fn firefox_shows_threads_stages_counters_and_the_device_weighted_tree() {
     assert_eq!(lines.iter().find(|line| line["lineNumber"] == 6).unwrap()["selfSamples"], 40);
 
     let counter = &viewer.ask(&["counter", "list"])["counters"][0];
-    let drawn: f64 = counter["graph"].as_array().unwrap().iter().filter_map(Value::as_f64).sum();
+    let drawn: f64 =
+        counter["graph"].as_array().unwrap().iter().map(|point| point.as_f64().unwrap()).sum();
     assert_eq!((counter["name"].as_str(), drawn), (Some("page-faults"), 500.0));
 }
 
@@ -131,7 +132,7 @@ fn chrome_has_every_command_with_an_arrow_from_its_enqueue() {
         );
     }
     let decoding = events.iter().filter(|event| event["name"] == "decode");
-    assert_eq!(decoding.filter_map(|event| event["dur"].as_f64()).sum::<f64>(), 30_000.0);
+    assert_eq!(decoding.map(|event| event["dur"].as_f64().unwrap()).sum::<f64>(), 30_000.0);
 }
 
 #[test]

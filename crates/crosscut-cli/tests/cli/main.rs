@@ -2,6 +2,7 @@
 
 mod diff;
 mod export;
+mod golden;
 mod html;
 mod import;
 mod merge;

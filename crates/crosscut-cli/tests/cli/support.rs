@@ -5,6 +5,7 @@ use std::{
     process::{Command, Output},
 };
 
+use serde_json::Value;
 use tempfile::TempDir;
 
 /// A temporary folder that is the working directory of each command.
@@ -60,4 +61,18 @@ pub(crate) fn stdout_of(command: &mut Command) -> String {
         String::from_utf8_lossy(&stderr)
     );
     stdout
+}
+
+/// Reads JSON objects strictly. Indexing gives `null` for a missing field, which would pass for
+/// "not measured".
+pub(crate) trait Fields {
+    /// The field of this name, which must be there.
+    fn field(&self, name: &str) -> &Value;
+}
+
+impl Fields for Value {
+    #[track_caller]
+    fn field(&self, name: &str) -> &Value {
+        self.get(name).unwrap_or_else(|| panic!("no field {name:?} in {self}"))
+    }
 }

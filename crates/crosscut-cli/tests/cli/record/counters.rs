@@ -2,7 +2,7 @@
 
 use crosscut_testkit::counting::{assert_within_a_percent, has_pmu};
 
-use super::{profiler_cli::ProfilerCli, programs::build, recorded::record};
+use super::{profiler_cli::ProfilerCli, programs::build, recorded::record, support::Fields};
 
 #[test]
 fn ten_thousand_more_pages_are_ten_thousand_more_faults_over_threads_and_children() {
@@ -45,7 +45,8 @@ fn a_hardware_event_is_counted_or_is_null_with_its_cause() {
         match has_pmu() {
             true => assert!(row["total"].as_u64().unwrap() > 1_000_000),
             false => assert!(
-                row["total"].is_null() && row["unavailable"].as_str().unwrap().contains("PMU"),
+                row.field("total").is_null()
+                    && row["unavailable"].as_str().unwrap().contains("PMU"),
                 "{row}"
             ),
         }

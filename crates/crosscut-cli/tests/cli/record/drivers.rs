@@ -2,7 +2,7 @@
 
 use crosscut_trace::Outcome;
 
-use super::{platforms::Platform, programs::opencl};
+use super::{platforms::Platform, programs::opencl, support::Fields};
 
 fn has_the_programs_own_times(platform: &Platform) {
     let run = platform.record(&[&opencl("two_callers.c")]);
@@ -83,7 +83,7 @@ fn an_end_before_its_start_is_untimed_and_spoils_no_other_command() {
         Platform::scripted().with("SCRIPTED_BACKWARDS", "1").with("SCRIPTED_RUN_NS", "7");
     let run = platform.play("unawaited");
     assert_eq!((run.tally(), run.number("commands", "MARKER", "device_ns")), ([20, 0, 10], 70));
-    assert!(run.row("commands", "zebra_stripes")["device_ns"].is_null());
+    assert!(run.row("commands", "zebra_stripes").field("device_ns").is_null());
     assert!(run.warns("times that cannot be true: 10"));
 }
 
@@ -92,8 +92,8 @@ fn constant_times_are_not_a_measurement() {
     for (constant, cause) in [("1", "no QUEUED time"), ("1000", "the same times")] {
         let run = Platform::scripted().with("SCRIPTED_CONSTANT", constant).play("unawaited");
         assert_eq!(run.tally(), [20, 0, 20]);
-        assert!(run.row("commands", "zebra_stripes")["device_ns"].is_null());
-        assert!(run.list("devices")[0]["busy_ns"].is_null());
+        assert!(run.row("commands", "zebra_stripes").field("device_ns").is_null());
+        assert!(run.list("devices")[0].field("busy_ns").is_null());
         assert!(run.warns(cause), "{}", run.stderr);
     }
 }

@@ -5,7 +5,7 @@ use std::{fs, process::Command};
 use super::{
     confined::{CROSSCUT, JOURNAL, Live, confined, names_in, puppet, record_under, recorder},
     recorded::Recorded,
-    support::{Sandbox, stdout_of},
+    support::{Fields, Sandbox, stdout_of},
 };
 
 /// Records the puppet on a disk of 1 MiB, and takes the trace from there.
@@ -55,7 +55,11 @@ fn a_limit_too_small_for_the_agent_is_explained_before_anything_runs() {
 #[test]
 fn a_limit_too_small_for_cpu_timers_costs_only_the_samples() {
     let run = record_under(&["no-perf", "file=16000000"], &[], &[&puppet(), "launch=10"]);
-    assert!(run.warns("File too large") && run.report["sample_event"].is_null(), "{}", run.stderr);
+    assert!(
+        run.warns("File too large") && run.report.field("sample_event").is_null(),
+        "{}",
+        run.stderr
+    );
     assert_eq!(run.sum("commands", "count"), 10);
 }
 

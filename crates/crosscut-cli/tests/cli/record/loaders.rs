@@ -8,7 +8,7 @@ use super::{
     platforms::{Platform, nvidias_loader, pyopencls_loader},
     programs::{build, opencl, source},
     recorded::{Recorded, record},
-    support::Sandbox,
+    support::{Fields, Sandbox},
 };
 
 const DEBIANS: &str = "libOpenCL.so.1";
@@ -120,7 +120,7 @@ fn a_process_that_escapes_the_agent_is_named_and_its_device_time_is_not_zero() {
     let run = record(&[], &["env", "-i", "PATH=/usr/bin", &opencl("two_callers.c")]);
     assert!(run.warns("two_callers loaded OpenCL but was not traced"), "{}", run.stderr);
     assert!(run.stderr.contains(UNTRACED));
-    assert!(run.row("functions", "main")["device_ns"].is_null());
+    assert!(run.row("functions", "main").field("device_ns").is_null());
 }
 
 #[test]

@@ -7,7 +7,7 @@ use crosscut_testkit::{counting::assert_within_a_percent, nvtx_headers, tool, wo
 use super::{
     programs::{build, source},
     recorded::{record, record_with},
-    support::stdout_of,
+    support::{Fields, stdout_of},
 };
 
 fn python() -> String {
@@ -153,7 +153,8 @@ fn a_program_that_uses_papi_itself_keeps_it_and_the_span_counter_is_given_up() {
     let counters = &run.row("spans", "touch")["counters"];
     assert_within_a_percent(counters["page-faults"].as_u64().unwrap(), 5_000);
     assert!(
-        counters[THROUGH_PAPI].is_null() && run.warns("spans cannot count perf::PAGE-FAULTS:u=1"),
+        counters.field(THROUGH_PAPI).is_null()
+            && run.warns("spans cannot count perf::PAGE-FAULTS:u=1"),
         "{}",
         run.stderr
     );

@@ -5,7 +5,7 @@ use std::process::{Command, Output};
 use crosscut_trace::Trace;
 use serde_json::Value;
 
-use super::support::Sandbox;
+use super::support::{Fields, Sandbox};
 
 /// A finished recording, saved as `run.crosscut` in its sandbox.
 pub(crate) struct Recorded {
@@ -70,7 +70,7 @@ impl Recorded {
 
     /// Whether one of the report's lists has a row of this name.
     pub(crate) fn has(&self, list: &str, name: &str) -> bool {
-        self.list(list).iter().any(|row| row["name"] == name)
+        self.list(list).iter().any(|row| row.field("name") == name)
     }
 
     #[track_caller]
@@ -90,7 +90,7 @@ impl Recorded {
     /// The row of this name in one of the report's lists.
     #[track_caller]
     pub(crate) fn row(&self, list: &str, name: &str) -> &Value {
-        let row = self.list(list).iter().find(|row| row["name"] == name);
+        let row = self.list(list).iter().find(|row| row.field("name") == name);
         row.unwrap_or_else(|| panic!("no {name:?} in {list}\n{}", self.stderr))
     }
 
@@ -101,9 +101,13 @@ impl Recorded {
         row[field].as_u64().unwrap_or_else(|| panic!("no {field} in {row}\n{}", self.stderr))
     }
 
-    /// The sum of a field over one of the report's lists.
+    /// The sum of a field over one of the report's lists. Every row must have a number there.
+    #[track_caller]
     pub(crate) fn sum(&self, list: &str, field: &str) -> u64 {
-        self.list(list).iter().filter_map(|row| row[field].as_u64()).sum()
+        let number = |row: &Value| {
+            row.field(field).as_u64().unwrap_or_else(|| panic!("{field} is no number in {row}"))
+        };
+        self.list(list).iter().map(number).sum()
     }
 
     /// The number that the program printed as `KEY NUMBER`.

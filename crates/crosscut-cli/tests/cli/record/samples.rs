@@ -6,7 +6,7 @@ use super::{
     profiler_cli::ProfilerCli,
     programs::build,
     recorded::{Recorded, record},
-    support::{Sandbox, stdout_of},
+    support::{Fields, Sandbox, stdout_of},
 };
 
 fn samples(run: &Recorded, function: &str) -> u64 {
@@ -66,6 +66,6 @@ fn a_program_that_is_deleted_while_it_runs_keeps_its_names() {
 #[test]
 fn without_samples_the_counts_are_null_and_not_zero() {
     let run = record(&["--no-samples"], &[&super::programs::opencl("two_callers.c")]);
-    assert!(run.row("functions", "heavy_caller")["self_samples"].is_null());
-    assert!(run.report["sample_event"].is_null());
+    assert!(run.row("functions", "heavy_caller").field("self_samples").is_null());
+    assert!(run.report.field("sample_event").is_null());
 }

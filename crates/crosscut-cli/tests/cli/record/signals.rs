@@ -5,7 +5,7 @@ use std::fs;
 use super::{
     confined::{JOURNAL, Live, SAMPLERS, names_in, puppet, recorder, send},
     recorded::Recorded,
-    support::Sandbox,
+    support::{Fields, Sandbox},
 };
 
 const SIGINT: i64 = 2;
@@ -79,7 +79,11 @@ fn a_killed_recorder_leaves_the_program_running_and_its_journal_recoverable() {
         live.finish();
         let run = Recorded::recover(early.sandbox);
         assert_eq!((run.sum("commands", "count"), run.sum("commands", "untimed")), (18, 0));
-        assert!(run.has("functions", "first") && run.report["exit"].is_null(), "{}", run.stderr);
+        assert!(
+            run.has("functions", "first") && run.report.field("exit").is_null(),
+            "{}",
+            run.stderr
+        );
         assert_eq!(names_in(&run.sandbox.path(".")), ["run.crosscut", "run.crosscut.old"]);
     }
 }

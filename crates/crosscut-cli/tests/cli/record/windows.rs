@@ -10,7 +10,7 @@ use super::{
         wait_until,
     },
     recorded::Recorded,
-    support::Sandbox,
+    support::{Fields, Sandbox},
 };
 
 /// Waits until the recorder has begun to watch, and is or is not recording.
@@ -102,7 +102,7 @@ fn attaching_samples_every_thread_until_interrupted_and_leaves_the_process_runni
     for function in ["first", "on_old_thread", "on_new_thread"] {
         assert!(run.number("functions", function, "total_samples") > 30, "{}", run.stderr);
     }
-    assert!(!run.has("functions", "second") && run.report["exit"].is_null());
+    assert!(!run.has("functions", "second") && run.report.field("exit").is_null());
     assert!(run.warns("OpenCL commands and NVTX ranges are not recorded"));
     assert!(run.number("counters", "task-clock", "total") >= 180_000_000, "{}", run.stderr);
     assert_eq!(program.order("pid"), program.pid());
