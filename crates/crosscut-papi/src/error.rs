@@ -38,7 +38,7 @@ pub enum Error {
     )]
     NotLoaded { reason: String },
     /// The layout of this version's structures is not known.
-    #[error("cannot use PAPI {0}: set CROSSCUT_PAPI_LIBRARY to a version from 5.7 to 7.2")]
+    #[error("cannot use PAPI {0}: set CROSSCUT_PAPI_LIBRARY to a version from 5.7 to 7.3")]
     UnknownVersion(Version),
     /// PAPI refused.
     #[error("{function} failed: {message} ({code})")]

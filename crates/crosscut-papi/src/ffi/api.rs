@@ -8,8 +8,9 @@ use crate::raw::{EventInfoBuffer, PAPI_option_t};
 const VARIABLE: &str = "CROSSCUT_PAPI_LIBRARY";
 
 /// The unversioned name comes first, because it follows the user's choice of module or prefix.
-const NAMES: [&str; 6] = [
+const NAMES: [&str; 7] = [
     "libpapi.so",
+    "libpapi.so.7.3",
     "libpapi.so.7.2",
     "libpapi.so.7.1",
     "libpapi.so.7.0",

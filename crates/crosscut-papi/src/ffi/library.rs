@@ -63,6 +63,7 @@ impl Library {
             api.check("PAPI_library_init", result)?;
             // SAFETY: PAPI is initialised, and the function is valid on every thread.
             api.check("PAPI_thread_init", unsafe { (api.PAPI_thread_init)(thread_id) })?;
+            let layout = if layout == Layout::V7_2 { api.observed_layout()? } else { layout };
             let lock = RwLock::new(());
             let library = Self { api, lock, prepare_thread, version, layout, events_file };
             return Ok(Box::leak(Box::new(library)));
@@ -72,6 +73,17 @@ impl Library {
 }
 
 impl Api {
+    /// The layout that an initialised PAPI 7 really has, whatever version it reports.
+    fn observed_layout(&self) -> Result<Layout, Error> {
+        let mut option = raw::PAPI_option_t::default();
+        // SAFETY: every PAPI has a first component, and on success the union points to its info.
+        unsafe {
+            let result = (self.PAPI_get_cmp_opt)(raw::PAPI_COMPONENTINFO, &mut option, 0);
+            self.check("PAPI_get_cmp_opt", result)?;
+            Ok(Layout::of_component(option.cmp_info.cast()))
+        }
+    }
+
     /// Turns a negative result into an error.
     #[inline]
     pub(super) fn check(&self, function: &'static str, result: c_int) -> Result<c_int, Error> {

@@ -1,6 +1,7 @@
 //! The types of `papi.h` that change between versions.
 
-use std::ffi::{c_char, c_int, c_uint};
+use std::ffi::{c_char, c_int, c_uint, c_void};
+use std::mem::offset_of;
 
 use super::types::Plain;
 use crate::Version;
@@ -11,21 +12,40 @@ use crate::Version;
 pub enum Layout {
     /// PAPI 5.7 and 6.0.
     V5_7,
-    /// PAPI 7.0 and 7.1.
+    /// PAPI 7.0, 7.1 and the betas of 7.2.
     V7_0,
-    /// PAPI 7.2.
+    /// PAPI 7.2 and 7.3.
     V7_2,
 }
 
 impl Layout {
-    /// The layout of `version`, if it is known.
+    /// The layout of `version`, if it is known. The betas of 7.2 report that version, but have
+    /// [`V7_0`](Self::V7_0).
     pub fn of(version: Version) -> Option<Self> {
         match (version.major, version.minor) {
             (5, 7) | (6, 0) => Some(Self::V5_7),
             (7, 0 | 1) => Some(Self::V7_0),
-            (7, 2) => Some(Self::V7_2),
+            (7, 2 | 3) => Some(Self::V7_2),
             _ => None,
         }
+    }
+
+    /// Tells the two layouts of PAPI 7 apart by a component's own bytes.
+    ///
+    /// 7.2 put a string after `disabled`. Before that numbers lay there, among them the component's
+    /// domains and granularities, which are never all 0. A string has nothing after its first 0.
+    ///
+    /// # Safety
+    ///
+    /// `component` must point to a `PAPI_component_info_t` of PAPI 7.
+    #[allow(unsafe_code)]
+    pub(crate) unsafe fn of_component(component: *const c_void) -> Self {
+        const START: usize = offset_of!(Component7_0, added);
+        const END: usize = offset_of!(Component7_0, hardware_intr_sig);
+        // SAFETY: these bytes lie within the smaller layout.
+        let bytes = unsafe { component.byte_add(START).cast::<[u8; END - START]>().read() };
+        let is_string = bytes.iter().skip_while(|&&byte| byte != 0).all(|&byte| byte == 0);
+        if is_string { Self::V7_2 } else { Self::V7_0 }
     }
 }
 
@@ -92,8 +112,6 @@ impl Plain for EventInfoBuffer {}
 
 #[cfg(all(test, target_pointer_width = "64"))]
 mod tests {
-    use std::mem::offset_of;
-
     use super::*;
 
     #[test]

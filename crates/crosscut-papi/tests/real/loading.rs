@@ -4,7 +4,7 @@
 
 use std::process::Command;
 
-use crosscut_papi::{Error, Papi, Version};
+use crosscut_papi::{Domain, Error, Papi, Version};
 use crosscut_testkit::counting::alone;
 
 fn with_library(path: &str, test: fn()) {
@@ -49,5 +49,40 @@ fn a_missing_events_file_in_the_environment_is_named() {
     alone(
         |command| _ = command.env("PAPI_USER_EVENTS_FILE", "/nowhere/events.csv"),
         || assert!(Papi::load().unwrap_err().to_string().contains("/nowhere/events.csv")),
+    );
+}
+
+/// PAPI 7.0 has the component struct of 7.2's betas. conda-forge's 7.2 has that of 7.3.
+fn assert_works_when_reporting(minor: u8, real: &[&str]) {
+    let folder = tempfile::tempdir().unwrap();
+    let library = folder.path().join("renumbered.so");
+    let build = |command: &mut Command| {
+        let mut cc = Command::new("cc");
+        cc.arg(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/real/renumbered.c"));
+        cc.args(["-shared", "-fPIC", &format!("-DMINOR={minor}"), "-o"]).arg(&library);
+        assert!(cc.arg("-Wl,--no-as-needed").args(real).status().unwrap().success());
+        command.env("CROSSCUT_PAPI_LIBRARY", &library);
+    };
+    alone(build, || {
+        let papi = Papi::load().unwrap();
+        assert_eq!(papi.version(), Version::new(7, minor));
+        papi.components().unwrap().into_iter().for_each(|it| drop(it.info().unwrap()));
+        let info = papi.component("perf_event").unwrap().info().unwrap();
+        assert_eq!(info.default_domain, Domain::USER);
+    });
+}
+
+#[test]
+fn a_beta_that_reports_7_2_with_the_older_layout_works() {
+    assert_works_when_reporting(2, &["-lpapi"]);
+}
+
+#[test]
+#[ignore = "needs `cargo xtask test --full`"]
+fn version_7_3_works() {
+    let folder = crosscut_testkit::tool("papi-7.2/lib").display().to_string();
+    assert_works_when_reporting(
+        3,
+        &[&format!("-L{folder}"), &format!("-Wl,-rpath,{folder}"), "-lpapi"],
     );
 }
