@@ -21,7 +21,7 @@ fn spans(criterion: &mut Criterion) {
     };
     compare(criterion, "span", span, two_time_stamps);
     assert!(journal.failure().is_none(), "the journal stopped, so the spans were not recorded");
-    let bytes: u64 = journal.streams().unwrap().iter().map(|stream| stream.bytes()).sum();
+    let bytes: u64 = journal.inventory().unwrap().streams.iter().map(|stream| stream.bytes()).sum();
     println!("span: {:.3} journal bytes\n", bytes as f64 / count.max(1) as f64);
 }
 

@@ -16,7 +16,7 @@ use crate::setup::{self, packages, tools};
 
 #[derive(clap::Args)]
 pub(crate) struct Options {
-    /// Also test on the runtimes that Debian lacks, which micromamba installs from conda-forge.
+    /// Also test on Rusticl, the Khronos loader, and the newer runtimes that micromamba installs.
     #[arg(long)]
     full: bool,
     /// Also test on Intel's OpenCL driver for CPUs, about 800 MB from PyPI.
@@ -100,7 +100,7 @@ fn install(options: &Options) -> Result<()> {
     }
     let mut wanted = vec![&tools::NODE, &tools::PYTHON, &tools::NVIDIA_LOADER];
     wanted.extend(tools::CONDA.iter().filter(|_| options.full));
-    wanted.extend(options.full.then_some(&tools::KHRONOS_LOADER));
+    wanted.extend([&tools::KHRONOS_LOADER, &tools::RUSTICL].into_iter().filter(|_| options.full));
     wanted.extend(options.intel.then_some(&tools::INTEL));
     wanted.extend(tools::RUST.iter().filter(|_| options.wants("targets")));
     wanted.extend(options.wants("api").then_some(&tools::SEMVER_CHECKS));

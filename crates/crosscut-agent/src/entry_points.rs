@@ -6,11 +6,13 @@ use std::{
     env,
     ffi::{CStr, c_char, c_int, c_void},
     fs::File,
-    ptr,
+    panic, ptr,
 };
 
-use crosscut_timer::wrappers::{self, Routine};
-use libc::{pthread_attr_t, pthread_t, sighandler_t, sigset_t};
+use crosscut_guest::{catching_panics, without_cancellation};
+use crosscut_journal::Journal;
+use crosscut_timer::wrappers::{self, JumpBuffer, Routine};
+use libc::{pthread_attr_t, pthread_t, sighandler_t, sigset_t, stack_t, ucontext_t};
 
 const CL_INVALID_PLATFORM: i32 = -32;
 const CL_PLATFORM_NOT_FOUND_KHR: i32 = -1001;
@@ -37,6 +39,8 @@ forward! {
 
     fn InitializeInjectionNvtx2(get_table: crosscut_nvtx::GetExportTable) -> c_int
         = crosscut_nvtx::initialize(get_table).into();
+    fn InitializeInjectionNvtxExtension(module: *const crosscut_nvtx::ExtensionModule) -> c_int
+        = crosscut_nvtx::initialize_extension(module).into();
 
     fn pthread_create(thread: *mut pthread_t, attributes: *const pthread_attr_t, routine: Routine, argument: *mut c_void) -> c_int
         = wrappers::pthread_create(thread, attributes, routine, argument);
@@ -46,6 +50,11 @@ forward! {
     fn __sysv_signal(number: c_int, handler: sighandler_t) -> sighandler_t = wrappers::__sysv_signal(number, handler);
     fn pthread_sigmask(how: c_int, new: *const sigset_t, old: *mut sigset_t) -> c_int = wrappers::pthread_sigmask(how, new, old);
     fn sigprocmask(how: c_int, new: *const sigset_t, old: *mut sigset_t) -> c_int = wrappers::sigprocmask(how, new, old);
+    fn sigaltstack(new: *const stack_t, old: *mut stack_t) -> c_int = wrappers::sigaltstack(new, old);
+    fn siglongjmp(buffer: *const JumpBuffer, value: c_int) -> ! = wrappers::siglongjmp(buffer, value);
+    fn longjmp(buffer: *const JumpBuffer, value: c_int) -> ! = wrappers::siglongjmp(buffer, value);
+    fn __longjmp_chk(buffer: *const JumpBuffer, value: c_int) -> ! = wrappers::__longjmp_chk(buffer, value);
+    fn setcontext(new: *const ucontext_t) -> c_int = wrappers::setcontext(new);
 }
 
 /// There is nothing to undo, and programs still call OpenCL from later exit handlers.
@@ -90,7 +99,7 @@ extern "C" fn list_no_platforms(
     count: Option<&mut u32>,
 ) -> i32 {
     if !IS_OCL_ICD.take() {
-        crosscut_layer::wrap_drivers();
+        catching_panics(crosscut_layer::wrap_drivers);
     }
     count.into_iter().for_each(|count| *count = 0);
     CL_PLATFORM_NOT_FOUND_KHR
@@ -105,6 +114,13 @@ extern "C" fn describe_no_platform() -> i32 {
 static ON_LOAD: extern "C" fn() = on_load;
 
 extern "C" fn on_load() {
+    // This is the hook of the agent's own copy of the standard library, not a Rust program's.
+    // Hooks catch their panics, so the trace tells of them, and the program's output does not.
+    panic::set_hook(Box::new(|_| _ = crosscut_journal::current().map(Journal::note_panic)));
+    catching_panics(|| without_cancellation(start_timers));
+}
+
+fn start_timers() {
     let Some(tray) = env::var_os(crosscut_timer::TRAY_VARIABLE) else { return };
     // A program that drops LD_PRELOAD can still load the agent later, but then nothing is wrapped.
     let is_preloaded = env::var_os("LD_PRELOAD").is_some();

@@ -2,7 +2,7 @@
 
 use std::{cmp::Reverse, collections::BTreeMap};
 
-use crosscut_trace::{Id, Operation, Outcome};
+use crosscut_trace::{Id, Operation, Origin, Outcome};
 use serde::Serialize;
 
 use crate::{
@@ -31,8 +31,12 @@ pub struct CommandRow {
     /// How that time varies between commands.
     #[serde(flatten)]
     pub distribution: Distribution,
-    /// The host's time in the enqueue calls.
+    /// The host's time in the enqueue calls, or 0 if that was not measured.
+    #[serde(skip)]
     pub enqueue_ns: u64,
+    /// The host's time in the enqueue calls. In JSON it is `enqueue_ns`.
+    #[serde(rename = "enqueue_ns")]
+    pub measured_enqueue_ns: Option<u64>,
     /// The time from QUEUED to SUBMIT, summed.
     pub queued_ns: Option<u64>,
     /// The time from SUBMIT to START, summed.
@@ -88,6 +92,8 @@ pub(crate) fn commands(study: &Study) -> Vec<CommandRow> {
         device_ns: totals.work.device_ns,
         distribution: Distribution::of(std::mem::take(&mut durations[id.index()])),
         enqueue_ns: totals.enqueue_ns,
+        measured_enqueue_ns: (trace.run.origin != Origin::Imported || totals.enqueue_ns > 0)
+            .then_some(totals.enqueue_ns),
         queued_ns: totals.queued_ns,
         submitted_ns: totals.submitted_ns,
         bytes: totals.bytes,

@@ -1,11 +1,17 @@
 //! The steps from a journal to a trace, in order.
 
-use std::{fs::File, path::Path};
+use std::{io, path::PathBuf};
 
 use crosscut_journal::{Error, Journal, Loss, Note, StoredStream, TickClock};
+use crosscut_symbols::Symbols;
 use crosscut_trace::Trace;
 
-use crate::{gather::Gathered, notes::Notes, tables::Tables, timeline};
+use crate::{
+    gather::Gathered,
+    notes::{Notes, RECORDER_STREAM},
+    tables::Tables,
+    timeline,
+};
 
 /// What a trace is made from.
 #[non_exhaustive]
@@ -16,51 +22,68 @@ pub struct Sources<'a> {
     pub outer: Option<&'a Journal>,
     /// The recorder's last notes, if the journal had no room for them.
     pub unwritten: Vec<Note>,
-    /// Files of code that were opened while they were in use, with their paths and build IDs.
-    pub files: Vec<(&'a Path, &'a [u8], &'a File)>,
+    /// The symbols of files of code, copied while those were in use, with their paths.
+    pub symbols: Vec<(PathBuf, Symbols)>,
+}
+
+/// What came of a journal.
+#[non_exhaustive]
+pub struct Assembled {
+    /// All that could be read.
+    pub trace: Trace,
+    /// Whether some of the journal could not be. The trace's warnings say what.
+    pub is_damaged: bool,
 }
 
 impl<'a> Sources<'a> {
     /// A journal alone. Symbols come from the paths that it names.
     pub fn new(journal: &'a Journal) -> Self {
-        Self { journal, outer: None, unwritten: Vec::new(), files: Vec::new() }
+        Self { journal, outer: None, unwritten: Vec::new(), symbols: Vec::new() }
     }
 }
 
-/// Makes the trace.
-pub fn assemble(sources: Sources<'_>) -> Result<Trace, Error> {
-    let Sources { journal, outer, unwritten, files } = sources;
-    let mut tables = Tables::new(files);
-    let streams = journal.streams()?;
-    let mut notes = Notes::read(streams.first().ok_or(Error::Damaged)?, unwritten, &mut tables)?;
+/// Makes the trace, from all of the journal that can be read.
+///
+/// # Errors
+///
+/// If its folder cannot be listed, or too little is left to put ticks on the host's clock.
+pub fn assemble(sources: Sources<'_>) -> Result<Assembled, Error> {
+    let Sources { journal, outer, unwritten, symbols } = sources;
+    let mut tables = Tables::new(symbols);
+    let mut inventory = journal.inventory()?;
+    tables.losses.note_inventory(&inventory);
+    let recorders = inventory.streams.iter().find(|stream| stream.id() == RECORDER_STREAM);
+    let mut notes = Notes::read(recorders, unwritten, &mut tables)?;
 
-    let (written_to, streams) = match outer {
-        Some(outer) => (outer, outer.streams()?),
-        None => (journal, streams),
-    };
-    notes.pairs.extend(streams.iter().map(StoredStream::latest));
+    let written_to = outer.unwrap_or(journal);
+    if let Some(outer) = outer {
+        inventory = outer.inventory()?;
+        tables.losses.note_inventory(&inventory);
+    }
+    notes.pairs.extend(inventory.streams.iter().filter_map(StoredStream::latest));
+    notes.pairs.extend(journal.first_pair());
     let clock = TickClock::new(std::mem::take(&mut notes.pairs)).ok_or(Error::Damaged)?;
     let only_pid = outer.map(|_| notes.launch.pid);
-    let gathered =
-        Gathered::read(streams.get(1..).unwrap_or_default(), &clock, only_pid, &mut tables)?;
+    inventory.streams.retain(|stream| stream.id() != RECORDER_STREAM);
+    let gathered = Gathered::read(&inventory.streams, &clock, only_pid, &mut tables)?;
 
-    let window = notes.window(gathered.latest_ns);
+    let window = notes.window(gathered.earliest_ns, gathered.latest_ns);
     notes.describe_run(window, &written_to.settings().counters, &mut tables);
     timeline::fill(gathered, notes.samples, window, &written_to.settings().counters, &mut tables);
+    let losses = std::mem::take(&mut tables.losses);
     let mut trace = tables.finish(&notes.launch, window);
 
     let run = &mut trace.run;
     run.lost.samples = journal.lost(Loss::Sample);
-    (run.lost.commands, run.lost.spans) =
-        (written_to.lost(Loss::Command), written_to.lost(Loss::Span));
-    if let Some(error) = written_to.failure().or_else(|| journal.failure()) {
-        const TOO_MANY_FILES: i32 = 24;
-        let cure = match error.raw_os_error() {
-            Some(TOO_MANY_FILES) => "raise \"ulimit -n\"",
-            _ => "--journal-dir can put it elsewhere",
-        };
+    run.lost.commands = written_to.lost(Loss::Command).saturating_add(losses.counts.commands);
+    run.lost.spans = written_to.lost(Loss::Span).saturating_add(losses.counts.spans);
+    run.warnings.splice(..0, losses.warnings());
+    run.warnings.extend(written_to.failure().or_else(|| journal.failure()).map(explain_failure));
+    if written_to.panics() > 0 {
         run.warnings.push(format!(
-            "the journal could not be written to the end, so some events are lost, untimed or unfinished: {error}; {cure}"
+            "a bug in Crosscut may have lost events, though the program was not affected; times \
+             that it failed inside the program: {}",
+            written_to.panics()
         ));
     }
     let is_narrower = |outer: &Journal| {
@@ -74,5 +97,19 @@ pub fn assemble(sources: Sources<'_>) -> Result<Trace, Error> {
     run.verbosity = written_to.settings().verbosity;
     let level = journal.settings().verbosity.clamp_to(run.verbosity);
     trace.lower_verbosity(level).or(Err(Error::Damaged))?;
-    Ok(trace)
+    Ok(Assembled { trace, is_damaged: !losses.is_empty() })
+}
+
+fn explain_failure(error: io::Error) -> String {
+    const TOO_MANY_FILES: i32 = 24;
+    let cure = if error.raw_os_error() == Some(TOO_MANY_FILES) {
+        "raise \"ulimit -n\""
+    } else if error.kind() == io::ErrorKind::PermissionDenied {
+        "it is private, so run \"crosscut record\" as the user that the program becomes"
+    } else {
+        "--journal-dir can put it elsewhere"
+    };
+    format!(
+        "the journal could not be written to the end, so some events are lost, untimed or unfinished: {error}; {cure}"
+    )
 }

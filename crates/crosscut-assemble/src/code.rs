@@ -25,12 +25,15 @@ pub fn perf_map_path(pid: u32) -> PathBuf {
 pub(crate) type CodeId = Id<Code>;
 
 #[derive(Default)]
-pub(crate) struct Namer<'a> {
+pub(crate) struct Namer {
     pub(crate) functions: Interned<Function>,
     pub(crate) stacks: StackTable<Location>,
     /// The files whose symbols could not be read.
     pub(crate) unreadable: BTreeSet<String>,
-    pub(crate) open_files: Vec<(&'a Path, &'a [u8], &'a File)>,
+    /// Those of which only the names could be.
+    pub(crate) without_lines: BTreeSet<String>,
+    /// Symbols that were copied during the recording, by path and build ID.
+    copies: HashMap<(PathBuf, Vec<u8>), Symbols>,
     codes: Interned<Code>,
     modules: HashMap<CodeId, Module>,
     named: HashMap<(CodeId, u64), Vec<Location>>,
@@ -47,7 +50,14 @@ enum Names {
     Generated(PerfMap),
 }
 
-impl Namer<'_> {
+impl Namer {
+    pub(crate) fn add_copies(&mut self, copies: Vec<(PathBuf, Symbols)>) {
+        for (path, symbols) in copies {
+            let build_id = symbols.build_id().unwrap_or_default().to_vec();
+            self.copies.entry((path, build_id)).or_insert(symbols);
+        }
+    }
+
     pub(crate) fn id(&mut self, code: Code) -> CodeId {
         self.codes.id(code)
     }
@@ -127,14 +137,16 @@ impl Namer<'_> {
             Code::Anonymous { pid } => return Module::generated(&census.lineage(*pid)),
             _ => return Module::generated(&[]),
         };
-        let held = self.open_files.iter().find(|file| (file.0, file.1) == (path, build_id));
-        let symbols = match held {
-            Some((.., file)) => Symbols::open(file, path).ok(),
-            None => {
-                path.is_file().then(|| Symbols::open(&File::open(path).ok()?, path).ok()).flatten()
-            }
+        let from_path = || {
+            let file = path.is_file().then(|| File::open(path))?.ok()?;
+            let symbols = Symbols::open(&file, path).ok()?;
+            (symbols.build_id().unwrap_or_default() == build_id).then_some(symbols)
         };
-        let symbols = symbols.filter(|symbols| symbols.build_id().unwrap_or_default() == build_id);
+        let symbols = match self.copies.remove(&(path.into(), build_id.into())) {
+            // Without a build ID, there is no telling whether the path still leads to the same code.
+            Some(copy) if copy.is_whole() || build_id.is_empty() => Some(copy),
+            copy => from_path().or(copy),
+        };
         let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
         // PoCL keeps a kernel in NAME/SIZES/NAME.so, and exports only that kernel's entry points.
         let is_kernel = match &symbols {
@@ -145,6 +157,9 @@ impl Namer<'_> {
         };
         if symbols.is_none() && !is_kernel && path.is_absolute() {
             self.unreadable.insert(name.clone());
+        }
+        if symbols.as_ref().is_some_and(|symbols| !symbols.is_whole()) {
+            self.without_lines.insert(name.clone());
         }
         let kind = if is_kernel { FunctionKind::Kernel } else { libraries::kind_of_file(&name) };
         Module { name, kind, names: Names::File(symbols.map(Box::new)) }

@@ -6,6 +6,9 @@ use foldhash::HashMap;
 
 use crate::tables::Interned;
 
+/// Stands for a name whose definition is not in the journal.
+pub(crate) const LOST_NAME: &str = "[name lost]";
+
 /// A label as a stream gave it.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(crate) enum Given {
@@ -48,7 +51,7 @@ impl Labels {
             Given::Numbered(number) => self
                 .definitions
                 .get(number)
-                .map_or_else(|| Label::new("[name lost]"), |&defined| self.resolve(defined)),
+                .map_or_else(|| Label::new(LOST_NAME), |&defined| self.resolve(defined)),
             Given::Spelt { name, domain, category } => {
                 let named = self.categories.get(&(domain.clone(), *category)).cloned();
                 let mut label = Label::new(name.as_str());

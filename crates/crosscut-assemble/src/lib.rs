@@ -3,7 +3,9 @@
 
 mod assemble;
 mod census;
+mod clock_lead;
 mod code;
+mod damage;
 mod gather;
 mod labels;
 mod libraries;
@@ -14,8 +16,9 @@ mod tables;
 mod tenant;
 mod timeline;
 mod timing;
+mod truncation;
 
-pub use assemble::{Sources, assemble};
+pub use assemble::{Assembled, Sources, assemble};
 pub use code::perf_map_path;
 pub use libraries::AGENT_FILE;
 pub use notes::launch_of;

@@ -5,7 +5,10 @@ use crosscut_journal::{
 };
 use crosscut_trace::{Counter, Exit, Id, Reading, Sample, Sampling, StackId};
 
-use crate::{code::CodeId, tables::Tables};
+use crate::{code::CodeId, tables::Tables, truncation::TruncatedShare};
+
+/// The ID of the stream that the recorder writes.
+pub(crate) const RECORDER_STREAM: u32 = 1;
 
 /// The most that a trace's times can be.
 const LONGEST_NS: u64 = 1 << 55;
@@ -41,14 +44,23 @@ pub(crate) struct Notes {
     ended: Option<(u64, Ending)>,
     latest_ns: u64,
     codes: Vec<CodeId>,
-    stacks: Vec<StackId>,
+    /// Each with whether it is truncated.
+    stacks: Vec<(StackId, bool)>,
+    truncated: TruncatedShare,
+    truncations: Vec<(String, u64)>,
+    /// Whether notes were lost before the present one. Code and stacks are numbered by counting,
+    /// so those that are defined after that cannot be told apart.
+    is_after_gap: bool,
+    has_launch: bool,
     counters: Vec<Counter>,
     counts: Vec<(u64, Vec<Option<u64>>)>,
 }
 
 /// What a journal's recorder set out to record.
 pub fn launch_of(journal: &Journal) -> Result<Launch, Error> {
-    match journal.streams()?.first().ok_or(Error::Damaged)?.entries()?.read()? {
+    let streams = journal.inventory()?.streams;
+    let recorders = streams.iter().find(|stream| stream.id() == RECORDER_STREAM);
+    match recorders.ok_or(Error::Damaged)?.entries()?.read()? {
         Some((_, Entry::Record(Record::Note(Note::Launch(launch))))) => Ok(*launch),
         _ => Err(Error::Damaged),
     }
@@ -56,29 +68,56 @@ pub fn launch_of(journal: &Journal) -> Result<Launch, Error> {
 
 impl Notes {
     pub(crate) fn read(
-        stream: &StoredStream,
+        stream: Option<&StoredStream>,
         unwritten: Vec<Note>,
-        tables: &mut Tables<'_>,
+        tables: &mut Tables,
     ) -> Result<Self, Error> {
-        let mut notes = Self { pairs: vec![stream.latest()], ..Self::default() };
-        let mut entries = stream.entries()?;
-        while let Some((_, entry)) = entries.read()? {
-            let Entry::Record(Record::Note(note)) = entry else { return Err(Error::Damaged) };
-            notes.add(note, tables).ok_or(Error::Damaged)?;
+        let mut notes = Self { is_after_gap: stream.is_none(), ..Self::default() };
+        if let Some(stream) = stream {
+            notes.read_stream(stream, tables)?;
         }
-        unwritten.into_iter().try_for_each(|note| notes.add(note, tables)).ok_or(Error::Damaged)?;
+        for note in unwritten {
+            tables.losses.orphans += u64::from(notes.add(note, tables).is_none());
+        }
         Ok(notes)
     }
 
+    fn read_stream(&mut self, stream: &StoredStream, tables: &mut Tables) -> Result<(), Error> {
+        self.pairs.extend(stream.latest());
+        let mut entries = stream.entries()?;
+        loop {
+            let added = match entries.read() {
+                Ok(None) => break,
+                Ok(Some((_, Entry::Record(Record::Note(note))))) => self.add(note, tables),
+                Ok(Some(_)) | Err(_) => None,
+            };
+            if added.is_none() {
+                entries.skip_damage();
+                self.is_after_gap = true;
+            }
+        }
+        if let Some(damage) = entries.damage() {
+            tables.losses.note_recorder_stream(stream, damage);
+        }
+        Ok(())
+    }
+
+    /// The stack of this ID, and whether it is truncated; `None` if it was not defined.
+    fn stack(&self, id: Option<u32>, tables: &mut Tables) -> Option<(Option<StackId>, bool)> {
+        let Some(id) = id else { return Some((None, false)) };
+        match self.stacks.get(id as usize) {
+            Some(&(stack, is_truncated)) => Some((Some(stack), is_truncated)),
+            None => self.is_after_gap.then(|| (Some(tables.code.truncated()), true)),
+        }
+    }
+
     /// `None` if it refers to something that was not defined.
-    fn add(&mut self, note: Note, tables: &mut Tables<'_>) -> Option<()> {
-        let stack = |id: Option<u32>| {
-            id.map_or(Some(None), |id| self.stacks.get(id as usize).copied().map(Some))
-        };
+    fn add(&mut self, note: Note, tables: &mut Tables) -> Option<()> {
         match note {
             Note::Launch(launch) => {
                 tables.census.begin(&launch);
                 self.launch = *launch;
+                self.has_launch = true;
             }
             Note::Opened { time_ns, unix_ns } => self.opened = Some((time_ns, unix_ns)),
             Note::Closed(time_ns) => self.closed_ns = Some(time_ns),
@@ -91,28 +130,29 @@ impl Notes {
                 let sampling = tables.trace.run.sampling.insert(Sampling::new(event, sampler));
                 (sampling.period_ns, sampling.includes_kernel) = (period_ns, includes_kernel);
             }
+            Note::Code(_) | Note::Stack { .. } if self.is_after_gap => {}
             Note::Code(code) => self.codes.push(tables.code.id(code)),
-            Note::Stack { parent, frame } => {
-                let parent = stack(parent)?;
-                self.stacks.push(match frame {
-                    Some(frame) => tables.code.push(
-                        parent,
-                        *self.codes.get(frame.code as usize)?,
-                        frame.address,
-                        &tables.census,
-                    ),
-                    None => tables.code.truncated(),
-                });
+            Note::Stack { frame: None, .. } => self.stacks.push((tables.code.truncated(), true)),
+            Note::Stack { parent, frame: Some(frame) } => {
+                let (parent, is_truncated) = self.stack(parent, tables)?;
+                let code = *self.codes.get(frame.code as usize)?;
+                let stack = tables.code.push(parent, code, frame.address, &tables.census);
+                self.stacks.push((stack, is_truncated));
             }
-            Note::Sample { time_ns, pid, tid, weight, stack: id } => {
+            Note::Sample { time_ns, pid, tid, weight, stack } => {
+                let (stack, is_truncated) = self.stack(stack, tables)?;
                 let mut sample = Sample::new(tables.census.thread(pid, tid, time_ns), time_ns);
-                (sample.weight, sample.stack) = (weight, stack(id)?);
+                sample.weight = weight;
+                sample.stack = stack;
+                self.truncated.add(weight, is_truncated);
                 self.latest_ns = self.latest_ns.max(time_ns);
                 self.samples.push(sample);
             }
             Note::Change { time_ns, pid, tid, change } => {
                 tables.census.change(time_ns, pid, tid, change)
             }
+            // A counter belongs to the launched process.
+            Note::Counter { .. } if !self.has_launch => {}
             Note::Counter { name, source, unavailable, estimated } => {
                 let place = self.counters.iter().position(|counter| counter.name == name);
                 let mut counter = Counter::new(name, Id::at(0));
@@ -125,16 +165,21 @@ impl Notes {
             }
             Note::Counts(time_ns, counts) => self.counts.push((time_ns, counts)),
             Note::Warning(text) => tables.warn(text),
+            Note::Truncations(causes) => self.truncations = causes,
             _ => return None,
         }
         Some(())
     }
 
-    /// `latest_ns` is the last time that any thread wrote, which stands for an end that was not seen.
-    pub(crate) fn window(&self, latest_ns: u64) -> Window {
+    /// The first and the last time that any thread wrote stand for a start that was lost, and for
+    /// an end that was not seen.
+    pub(crate) fn window(&self, earliest_ns: Option<u64>, latest_ns: u64) -> Window {
         let end_ns = self.ended.map(|(ns, _)| ns);
         let to_ns = self.closed_ns.or(end_ns).unwrap_or(latest_ns.max(self.latest_ns));
-        let from_ns = self.opened.map_or(to_ns, |(ns, _)| ns.min(to_ns));
+        let first_event_ns = || self.samples.iter().map(|it| it.time_ns).chain(earliest_ns).min();
+        let opened_ns = self.opened.map(|(ns, _)| ns);
+        let opened_ns = opened_ns.or_else(|| self.is_after_gap.then(first_event_ns)?);
+        let from_ns = opened_ns.map_or(to_ns, |ns| ns.min(to_ns));
         let limit_ns = from_ns.saturating_add(LONGEST_NS);
         Window {
             from_ns,
@@ -147,15 +192,26 @@ impl Notes {
         &mut self,
         window: Window,
         in_spans: &[String],
-        tables: &mut Tables<'_>,
+        tables: &mut Tables,
     ) {
         match (self.opened, self.ended) {
+            (None, _) if self.is_after_gap => {}
             (None, None) => tables.warn("nothing was recorded, because the recorder was killed during the --delay"),
             (None, _) => tables.warn("nothing was recorded, because the program ended before the --delay did"),
             (_, None) => tables.warn(
                 "the recorder did not see the program end, so CPU samples and counters stop where the recorder did",
             ),
             _ => {}
+        }
+        if let Some(warning) = self.truncated.of_samples(&self.truncations) {
+            tables.warn(warning);
+        }
+        // Timers work only with the program's help, so no sample does not mean no CPU time.
+        let is_unmeasured =
+            |it: &mut Sampling| it.sampler == "cpu-timer" && self.samples.is_empty();
+        if tables.trace.run.sampling.take_if(is_unmeasured).is_some() {
+            tables.warn("CPU time is not measured, because timers took no sample; they get none from a program that \
+                 is very brief, is static, or holds SIGURG back, as ThreadSanitizer does");
         }
         let (run, launch) = (&mut tables.trace.run, &self.launch);
         (run.command, run.ranks) = (launch.command.clone(), launch.ranks);

@@ -2,10 +2,10 @@
 //!
 //! Times are on the host's clock.
 
-use crosscut_journal::{CommandId, Outcome, SpanId};
+use crosscut_journal::{CommandId, Counts, Outcome, SpanId};
 use crosscut_trace::{Detail, Id, Mark, Operation, Site, Thread};
 
-use crate::labels::LabelId;
+use crate::{labels::LabelId, tables::Interned};
 
 /// Stands for the end of something that was not seen to end.
 pub(crate) const NEVER: u64 = u64::MAX;
@@ -19,6 +19,10 @@ pub(crate) struct Rows {
     pub(crate) marks: Vec<(Mark, LabelId)>,
     /// The threads that wrote the stream in turn, each with its first command, call and span.
     pub(crate) tenants: Vec<(Id<Thread>, [usize; 3])>,
+    /// For each part of the stream that was lost, how many spans came before it, and its time.
+    pub(crate) gaps: Vec<(usize, u64)>,
+    /// If there is a gap, how many spans and commands have the numbers that other streams know.
+    pub(crate) intact: Option<Counts>,
 }
 
 /// The row that a `Detail`, `Counts` or `SourceHash` is about.
@@ -28,6 +32,8 @@ pub(crate) enum Subject {
     Call(usize),
     Beginning(usize),
     End(usize),
+    /// The end of another stream's span, by its place among those ends.
+    ForeignEnd(usize),
     Mark(usize),
 }
 
@@ -55,13 +61,41 @@ impl Rows {
         }
     }
 
-    pub(crate) fn describe(&mut self, subject: Subject, detail: Id<Detail>) {
+    /// Ends each span that was open at a gap, and was not seen to end afterwards, at that gap.
+    pub(crate) fn cut_spans_at_gaps(&mut self) {
+        let mut first = 0;
+        for &(end, time_ns) in &self.gaps {
+            for row in self.spans[first..end].iter_mut().filter(|row| row.end_ns == NEVER) {
+                row.end_ns = time_ns.max(row.start_ns);
+                row.is_cut = true;
+            }
+            first = end;
+        }
+    }
+
+    /// The fields that come with a span's end are added to those of its beginning.
+    pub(crate) fn describe(
+        &mut self,
+        subject: Subject,
+        detail: Detail,
+        all: &mut Interned<Detail>,
+    ) {
         match subject {
-            Subject::Command(index) => self.commands[index].detail = MaybeDetail::some(detail),
-            Subject::Call(index) => self.calls[index].detail = MaybeDetail::some(detail),
-            Subject::Beginning(index) => self.spans[index].detail = MaybeDetail::some(detail),
-            Subject::Mark(index) => self.marks[index].0.detail = Some(detail),
-            Subject::End(_) => {}
+            Subject::Command(index) => {
+                self.commands[index].detail = MaybeDetail::some(all.id(detail))
+            }
+            Subject::Call(index) => self.calls[index].detail = MaybeDetail::some(all.id(detail)),
+            Subject::Beginning(index) => {
+                self.spans[index].detail = MaybeDetail::some(all.id(detail))
+            }
+            Subject::Mark(index) => self.marks[index].0.detail = Some(all.id(detail)),
+            Subject::End(index) => {
+                let earlier = self.spans[index].detail.get();
+                let mut joined = earlier.map(|id| all[id].clone()).unwrap_or_default();
+                joined.fields.extend(detail.fields);
+                self.spans[index].detail = MaybeDetail::some(all.id(joined));
+            }
+            Subject::ForeignEnd(_) => {}
         }
     }
 
@@ -69,10 +103,10 @@ impl Rows {
         let (Subject::Beginning(index) | Subject::End(index)) = subject else { return };
         let counts = &mut self.spans[index].counts;
         *counts = match (subject, counts.as_deref()) {
-            (Subject::Beginning(_), _) => Some(Box::new(Counts::AtStart(now))),
-            (_, Some(Counts::AtStart(at_start))) => {
+            (Subject::Beginning(_), _) => Some(Box::new(SpanCounters::AtStart(now))),
+            (_, Some(SpanCounters::AtStart(at_start))) => {
                 let growth = at_start.iter().zip(now).map(|(&start, end)| end?.checked_sub(start?));
-                Some(Box::new(Counts::Grown(growth.collect())))
+                Some(Box::new(SpanCounters::Grown(growth.collect())))
             }
             _ => None,
         };
@@ -85,6 +119,8 @@ pub(crate) struct Origin {
     pub(crate) site: Site,
     /// For a blocking enqueue, the wait that it also is.
     pub(crate) wait: Option<Id<Operation>>,
+    /// Whether its stack is truncated, if it has one.
+    pub(crate) is_truncated: Option<bool>,
 }
 
 /// An optional detail in four bytes.
@@ -160,10 +196,12 @@ pub(crate) struct SpanRow {
     pub(crate) start_ns: u64,
     pub(crate) end_ns: u64,
     pub(crate) is_resumed: bool,
-    pub(crate) counts: Option<Box<Counts>>,
+    /// Whether its end is only where its stream is damaged.
+    pub(crate) is_cut: bool,
+    pub(crate) counts: Option<Box<SpanCounters>>,
 }
 
-pub(crate) enum Counts {
+pub(crate) enum SpanCounters {
     AtStart(Vec<Option<u64>>),
     Grown(Vec<Option<u64>>),
 }

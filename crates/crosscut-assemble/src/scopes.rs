@@ -1,70 +1,130 @@
 //! Which spans were open on one thread at each moment.
+//!
+//! A *scope* is the path of the open spans, outermost first, interned in a tree. Spans usually nest,
+//! and then each adds one node. But one can end while later ones are still open, and each of those
+//! *survivors* then needs a new node under the shorter path. With a thousand requests in flight,
+//! every end would cost a thousand nodes.
+//!
+//! So a trace has an allowance for that work. Once it is spent, an end keeps only a few survivors:
+//! the innermost, and those that stay open the longest. The others keep their own time, but are no
+//! longer charged for what happens during them, and are counted. Time and memory then stay in
+//! proportion to the number of spans.
+
+use std::cmp::Reverse;
 
 use crosscut_trace::{Id, Label, StackId, StackTable};
 
 /// A program that forgets to end its ranges would otherwise make every later scope deeper.
-pub(crate) const DEEPEST: usize = 200;
+const DEEPEST: usize = 200;
+/// How many survivors an end can always keep.
+const MOST_SURVIVORS: usize = 32;
+/// How many more a whole trace may keep.
+const ALLOWANCE: usize = 100_000;
 
-/// Spans usually nest, but one can end while a later one is still open.
+/// Works out the scopes of one thread after another.
 #[derive(Default)]
-pub(crate) struct Scopes {
-    open: Vec<Open>,
-    /// Each moment from which the scope is another, in order.
+pub(crate) struct ScopeBuilder {
+    pub(crate) table: StackTable<Id<Label>>,
+    was_too_deep: bool,
+    /// How many spans were dropped from the scope before they ended.
+    dropped: u64,
+    /// How much of the allowance has been used.
+    spent: usize,
+    open: Vec<OpenSpan>,
     changes: Vec<(u64, Option<StackId>)>,
-    pub(crate) was_too_deep: bool,
 }
 
+/// Each moment from which a thread's scope is another, in order.
+pub(crate) struct Scopes(Vec<(u64, Option<StackId>)>);
+
 #[derive(Clone, Copy)]
-struct Open {
+struct OpenSpan {
     label: Id<Label>,
     end_ns: u64,
     scope: StackId,
-    /// The first end of this span and those beneath it.
+    /// The first end of this span and those outside it.
     soonest_end_ns: u64,
 }
 
-type Table = StackTable<Id<Label>>;
-
-impl Scopes {
+impl ScopeBuilder {
     /// Adds a span that began no earlier than the last, and gives its scope.
-    pub(crate) fn begin(
-        &mut self,
-        table: &mut Table,
-        label: Id<Label>,
-        start_ns: u64,
-        end_ns: u64,
-    ) -> StackId {
-        self.close_until(table, start_ns);
-        let scope = self.push(table, label, end_ns);
+    pub(crate) fn begin(&mut self, label: Id<Label>, start_ns: u64, end_ns: u64) -> StackId {
+        self.close_until(start_ns);
+        let scope = self.push(label, end_ns);
         self.changes.push((start_ns, Some(scope)));
         scope
     }
 
-    fn push(&mut self, table: &mut Table, label: Id<Label>, end_ns: u64) -> StackId {
+    /// Gives the scopes of the spans that were added since the last time.
+    pub(crate) fn finish_thread(&mut self) -> Scopes {
+        self.close_until(u64::MAX);
+        Scopes(std::mem::take(&mut self.changes))
+    }
+
+    /// What had to be left out.
+    pub(crate) fn warnings(&self) -> impl Iterator<Item = String> + use<> {
+        let too_deep = self.was_too_deep.then(|| {
+            format!(
+                "spans were nested over {DEEPEST} deep, as when ranges are never ended; beyond that \
+                 depth only the innermost is charged"
+            )
+        });
+        let dropped = (self.dropped > 0).then(|| {
+            format!(
+                "spans that have their host time but not all their commands and samples, because \
+                 over {MOST_SURVIVORS} overlapped on one thread without nesting: {}",
+                self.dropped
+            )
+        });
+        too_deep.into_iter().chain(dropped)
+    }
+
+    fn push(&mut self, label: Id<Label>, end_ns: u64) -> StackId {
         self.was_too_deep |= self.open.len() >= DEEPEST;
         let parent = self.open.get(DEEPEST - 2).or(self.open.last()).map(|open| open.scope);
         let soonest_end_ns =
             self.open.last().map_or(end_ns, |open| open.soonest_end_ns.min(end_ns));
-        let scope = table.push(parent, label);
-        self.open.push(Open { label, end_ns, scope, soonest_end_ns });
+        let scope = self.table.push(parent, label);
+        self.open.push(OpenSpan { label, end_ns, scope, soonest_end_ns });
         scope
     }
 
-    pub(crate) fn close_until(&mut self, table: &mut Table, time_ns: u64) {
+    fn close_until(&mut self, time_ns: u64) {
         while let Some(end_ns) =
             self.open.last().map(|open| open.soonest_end_ns).filter(|end| *end <= time_ns)
         {
             let first = self.open.partition_point(|open| open.soonest_end_ns > end_ns);
-            let outliving: Vec<Open> =
+            let mut survivors: Vec<OpenSpan> =
                 self.open.drain(first..).filter(|open| open.end_ns > end_ns).collect();
-            outliving.into_iter().for_each(|open| _ = self.push(table, open.label, open.end_ns));
+            self.keep_within_allowance(&mut survivors);
+            for survivor in survivors {
+                self.push(survivor.label, survivor.end_ns);
+            }
             self.changes.push((end_ns, self.open.last().map(|open| open.scope)));
         }
     }
 
+    fn keep_within_allowance(&mut self, survivors: &mut Vec<OpenSpan>) {
+        let excess = survivors.len().saturating_sub(MOST_SURVIVORS);
+        self.spent = self.spent.saturating_add(excess);
+        if excess == 0 || self.spent <= ALLOWANCE {
+            return;
+        }
+        let innermost = survivors.len() - 1;
+        let mut kept: Vec<usize> = (0..innermost).collect();
+        kept.sort_by_key(|&place| Reverse(survivors[place].end_ns));
+        kept.truncate(MOST_SURVIVORS - 1);
+        kept.push(innermost);
+        kept.sort_unstable();
+        *survivors = kept.into_iter().map(|place| survivors[place]).collect();
+        self.dropped += excess as u64;
+    }
+}
+
+impl Scopes {
     #[inline]
     pub(crate) fn at(&self, time_ns: u64) -> Option<StackId> {
-        let later = self.changes.partition_point(|(from_ns, _)| *from_ns <= time_ns);
-        self.changes[later.checked_sub(1)?].1
+        let later = self.0.partition_point(|(from_ns, _)| *from_ns <= time_ns);
+        self.0[later.checked_sub(1)?].1
     }
 }

@@ -1,13 +1,16 @@
 //! The trace's tables while they are being filled.
 
-use std::{fs::File, hash::Hash, ops::Index, path::Path};
+use std::{hash::Hash, ops::Index, path::PathBuf};
 
 use crosscut_journal::Launch;
+use crosscut_symbols::Symbols;
 use crosscut_trace::{Detail, Id, Label, Operation, Site, Table, Trace};
 use indexmap::IndexSet;
 use itertools::Itertools;
 
-use crate::{census::Census, code::Namer, libraries::Runtime, notes::Window, timing::Devices};
+use crate::{
+    census::Census, code::Namer, damage::Losses, libraries::Runtime, notes::Window, timing::Devices,
+};
 
 /// A table that holds each row once.
 pub(crate) struct Interned<T>(IndexSet<T, foldhash::fast::RandomState>);
@@ -42,22 +45,23 @@ impl<T> Index<Id<T>> for Interned<T> {
 }
 
 #[derive(Default)]
-pub(crate) struct Tables<'a> {
+pub(crate) struct Tables {
     pub(crate) trace: Trace,
     pub(crate) census: Census,
-    pub(crate) code: Namer<'a>,
+    pub(crate) code: Namer,
     pub(crate) devices: Devices,
     pub(crate) labels: Interned<Label>,
     pub(crate) operations: Interned<Operation>,
     pub(crate) sites: Interned<Site>,
     pub(crate) details: Interned<Detail>,
+    pub(crate) losses: Losses,
     warnings: Interned<String>,
 }
 
-impl<'a> Tables<'a> {
-    pub(crate) fn new(files: Vec<(&'a Path, &'a [u8], &'a File)>) -> Self {
+impl Tables {
+    pub(crate) fn new(symbols: Vec<(PathBuf, Symbols)>) -> Self {
         let mut tables = Self::default();
-        tables.code.open_files = files;
+        tables.code.add_copies(symbols);
         tables
     }
 
@@ -85,6 +89,12 @@ impl<'a> Tables<'a> {
             let files = self.code.unreadable.iter().join(", ");
             self.warn(format!(
                 "frames have no names in files that were deleted or rebuilt: {files}"
+            ));
+        }
+        if !self.code.without_lines.is_empty() {
+            let files = self.code.without_lines.iter().join(", ");
+            self.warn(format!(
+                "frames have no lines in large files that were deleted or rebuilt: {files}"
             ));
         }
 

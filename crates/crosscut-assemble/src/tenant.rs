@@ -4,7 +4,13 @@ use crosscut_journal::{self as journal, Entry, Record};
 use crosscut_trace::{Class, Detail, Id, Mark, Operation, Queue, Site, Thread};
 use foldhash::HashMap;
 
-use crate::{code::CodeId, gather::Shared, rows::*, tables::Tables};
+use crate::{
+    code::CodeId,
+    gather::{ForeignEnd, Shared},
+    labels::LOST_NAME,
+    rows::*,
+    tables::Tables,
+};
 
 /// What a thread has defined and has under way, for as long as it writes one stream.
 pub(crate) struct Tenant {
@@ -43,7 +49,7 @@ impl Tenant {
         time_ns: u64,
         rows: &mut Rows,
         shared: &mut Shared,
-        tables: &mut Tables<'_>,
+        tables: &mut Tables,
     ) -> Option<()> {
         let (start_ns, end_ns, detail) = (time_ns, NEVER, MaybeDetail::default());
         match entry {
@@ -57,22 +63,26 @@ impl Tenant {
                     start_ns,
                     end_ns,
                     is_resumed,
+                    is_cut: false,
                     counts: None,
                 });
             }
             Entry::End(span) if span.stream() == self.stream => {
                 let ended = rows.end(span, time_ns);
                 shared.unbalanced += u64::from(ended.is_none());
-                // Counts at the end say nothing of a span that an earlier thread began.
-                self.subject = ended.filter(|&index| index >= self.first_span).map(Subject::End);
+                self.subject = ended.map(Subject::End);
             }
             Entry::End(span) => {
-                shared.foreign_ends.push((span, rows.pid, time_ns));
-                self.subject = None;
+                self.subject = Some(Subject::ForeignEnd(shared.foreign_ends.len()));
+                shared.foreign_ends.push(ForeignEnd { span, pid: rows.pid, time_ns, detail: None });
             }
+            Entry::Dangling => self.subject = None,
             Entry::Enqueue { site } => {
-                let origin = *self.origins.get(&site)?;
-                shared.origins[origin].site.queue?;
+                let origin = self.origin_of(site, rows, shared, tables)?;
+                if shared.origins[origin].site.queue.is_none() {
+                    rows.gaps.last()?;
+                    tables.losses.counts.commands += 1;
+                }
                 self.calls_under_way.push(Subject::Command(rows.commands.len()));
                 rows.commands.push(CommandRow {
                     origin,
@@ -83,14 +93,9 @@ impl Tenant {
                 });
             }
             Entry::Call { site } => {
+                let origin = self.origin_of(site, rows, shared, tables)?;
                 self.calls_under_way.push(Subject::Call(rows.calls.len()));
-                rows.calls.push(CallRow {
-                    origin: *self.origins.get(&site)?,
-                    detail,
-                    start_ns,
-                    end_ns,
-                    source_hash: None,
-                });
+                rows.calls.push(CallRow { origin, detail, start_ns, end_ns, source_hash: None });
             }
             // A child that was forked inside a call returns from one that it never made.
             Entry::Returned { refused } => {
@@ -111,13 +116,39 @@ impl Tenant {
         Some(())
     }
 
+    /// Ends the calls that were under way where the stream is damaged.
+    pub(crate) fn interrupt(&mut self, time_ns: u64, rows: &mut Rows) {
+        self.subject = None;
+        for call in self.calls_under_way.drain(..) {
+            rows.returned(call, time_ns, false);
+        }
+    }
+
+    /// After a gap, a site that is not defined gets a stand-in that has no queue. Its commands are
+    /// then lost, but their rows keep the numbers of the later ones right.
+    #[inline]
+    fn origin_of(
+        &self,
+        site: u32,
+        rows: &Rows,
+        shared: &mut Shared,
+        tables: &mut Tables,
+    ) -> Option<Id<Origin>> {
+        self.origins.get(&site).copied().or_else(|| {
+            rows.gaps.last()?;
+            let operation = tables.operations.id(Operation::new(LOST_NAME, Class::Other));
+            let site = Site::new(self.thread, operation);
+            Some(shared.origins.id(Origin { site, wait: None, is_truncated: None }))
+        })
+    }
+
     fn record(
         &mut self,
         record: Record<'_>,
         time_ns: u64,
         rows: &mut Rows,
         shared: &mut Shared,
-        tables: &mut Tables<'_>,
+        tables: &mut Tables,
     ) -> Option<()> {
         let process = tables.census.threads[self.thread].process;
         match record {
@@ -135,9 +166,20 @@ impl Tenant {
             Record::Detail { bytes, fields } => {
                 let mut detail = Detail::default();
                 (detail.bytes, detail.fields) = (bytes, fields);
-                self.subject.inspect(|&subject| rows.describe(subject, tables.details.id(detail)));
+                match self.subject {
+                    Some(Subject::ForeignEnd(index)) => {
+                        shared.foreign_ends[index].detail = Some(Box::new(detail))
+                    }
+                    Some(subject) => rows.describe(subject, detail, &mut tables.details),
+                    None => {}
+                }
             }
-            Record::Counts(counts) => _ = self.subject.map(|subject| rows.count(subject, counts)),
+            Record::Counts(counts) => match self.subject {
+                // Counts at the end say nothing of a span that an earlier thread began.
+                Some(Subject::End(index)) if index < self.first_span => {}
+                Some(subject) => rows.count(subject, counts),
+                None => {}
+            },
             Record::SourceHash(hash) => {
                 if let Some(Subject::Call(index)) = self.subject {
                     rows.calls[index].source_hash = Some(hash);
@@ -158,7 +200,7 @@ impl Tenant {
         Some(())
     }
 
-    fn origin(&self, given: &journal::Site<'_>, tables: &mut Tables<'_>) -> Option<Origin> {
+    fn origin(&self, given: &journal::Site<'_>, tables: &mut Tables) -> Option<Origin> {
         let class = match given.class {
             journal::Class::Kernel => Class::Kernel,
             journal::Class::Transfer => Class::Transfer,
@@ -185,6 +227,7 @@ impl Tenant {
         let wait = given
             .blocks_in
             .map(|function| tables.operations.id(Operation::new(function, Class::Wait)));
-        Some(Origin { site, wait })
+        let is_truncated = (!given.stack.is_empty()).then_some(given.is_truncated);
+        Some(Origin { site, wait, is_truncated })
     }
 }

@@ -13,8 +13,9 @@ use crate::{
     labels::{LabelId, Labels},
     notes::Window,
     rows::*,
-    scopes::{DEEPEST, Scopes},
+    scopes::{ScopeBuilder, Scopes},
     tables::{Interned, Tables},
+    truncation::TruncatedShare,
 };
 
 /// A thread's rows. It writes two streams when both the program and the agent have spans.
@@ -26,14 +27,16 @@ struct Written<'a> {
     samples: Vec<Sample>,
 }
 
-struct Timeline<'a, 't> {
-    tables: &'a mut Tables<'t>,
+struct Timeline<'a> {
+    tables: &'a mut Tables,
     window: Window,
     origins: &'a Interned<Origin>,
     labels: &'a Labels,
     label_ids: HashMap<LabelId, Id<Label>>,
     /// For each counter that spans read, its row.
     counters: Vec<Option<Id<Counter>>>,
+    scopes: ScopeBuilder,
+    enqueue_stacks: TruncatedShare,
 }
 
 pub(crate) fn fill(
@@ -41,7 +44,7 @@ pub(crate) fn fill(
     samples: Vec<Sample>,
     window: Window,
     in_spans: &[String],
-    tables: &mut Tables<'_>,
+    tables: &mut Tables,
 ) {
     let Gathered { streams, shared: Shared { origins, labels, .. }, .. } = &gathered;
     let mut threads = BTreeMap::<Id<Thread>, Written<'_>>::new();
@@ -58,7 +61,7 @@ pub(crate) fn fill(
             origins[command.origin]
                 .site
                 .queue
-                .inspect(|&queue| tables.devices.observe(queue, command));
+                .inspect(|&queue| tables.devices.observe(queue, command, window));
         }
     }
     for sample in samples.into_iter().filter(|sample| window.contains(sample.time_ns)) {
@@ -69,8 +72,16 @@ pub(crate) fn fill(
         tables.trace.counters.iter().find(|(_, row)| row.name == *name).map(|(id, _)| id)
     };
     let counters = in_spans.iter().map(row_of).collect();
-    let mut timeline =
-        Timeline { tables, window, origins, labels, label_ids: HashMap::default(), counters };
+    let mut timeline = Timeline {
+        tables,
+        window,
+        origins,
+        labels,
+        label_ids: HashMap::default(),
+        counters,
+        scopes: ScopeBuilder::default(),
+        enqueue_stacks: TruncatedShare::default(),
+    };
     for (thread, written) in threads {
         let scopes = timeline.spans(thread, &written.spans);
         let waits = timeline.commands(thread, &written.commands, &scopes);
@@ -89,14 +100,17 @@ pub(crate) fn fill(
         (mark.label, mark.time_ns) = (timeline.label(label), window.clip(mark.time_ns));
         timeline.tables.trace.events.marks.push(mark);
     }
-    tables.devices.warnings().into_iter().for_each(|text| tables.warn(text));
+    let Timeline { scopes, enqueue_stacks, .. } = timeline;
+    let warnings = scopes.warnings().chain(enqueue_stacks.of_enqueues());
+    warnings.chain(tables.devices.warnings()).for_each(|text| tables.warn(text));
+    tables.trace.scopes = scopes.table;
 }
 
 fn in_order<'a, T>(parts: &[&'a [T]], time_ns: fn(&T) -> u64) -> impl Iterator<Item = &'a T> {
     parts.iter().copied().kmerge_by(move |a, b| time_ns(a) < time_ns(b))
 }
 
-impl Timeline<'_, '_> {
+impl Timeline<'_> {
     fn label(&mut self, raw: LabelId) -> Id<Label> {
         *self
             .label_ids
@@ -125,19 +139,20 @@ impl Timeline<'_, '_> {
     }
 
     fn spans(&mut self, thread: Id<Thread>, parts: &[&[SpanRow]]) -> Scopes {
-        let (mut scopes, window) = (Scopes::default(), self.window);
+        let window = self.window;
         for row in in_order(parts, |row| row.start_ns) {
             let end_ns = self.end_ns(thread, row.start_ns, row.end_ns);
             if end_ns < window.from_ns || row.start_ns > window.to_ns {
                 continue;
             }
             let label = self.label(row.label);
-            let scope = scopes.begin(&mut self.tables.trace.scopes, label, row.start_ns, end_ns);
+            let scope = self.scopes.begin(label, row.start_ns, end_ns);
             let mut span = Span::new(thread, scope, window.clip(row.start_ns), window.clip(end_ns));
-            (span.unfinished, span.resumed, span.detail) =
-                (row.end_ns > window.to_ns, row.is_resumed, row.detail.get());
+            span.unfinished = row.is_cut || row.end_ns > window.to_ns;
+            span.resumed = row.is_resumed;
+            span.detail = row.detail.get();
             // Of a span that the window cuts, it is not known how much of a count lies inside.
-            if let Some(Counts::Grown(growth)) = row.counts.as_deref()
+            if let Some(SpanCounters::Grown(growth)) = row.counts.as_deref()
                 && window.contains(row.start_ns)
                 && window.contains(end_ns)
             {
@@ -150,13 +165,7 @@ impl Timeline<'_, '_> {
             }
             self.tables.trace.events.spans.push(span);
         }
-        scopes.close_until(&mut self.tables.trace.scopes, NEVER);
-        if scopes.was_too_deep {
-            self.tables.warn(format!(
-                "spans were nested over {DEEPEST} deep, as when ranges are never ended; beyond that depth only the innermost is charged"
-            ));
-        }
-        scopes
+        self.scopes.finish_thread()
     }
 
     /// Returns the waits that the blocking ones were.
@@ -171,9 +180,12 @@ impl Timeline<'_, '_> {
             window.contains(row.enqueue_ns) && !matches!(row.fate, Fate::Refused)
         };
         for row in in_order(parts, |row| row.enqueue_ns).filter(is_wanted) {
-            let (Origin { site, wait }, scope) =
+            let (Origin { site, wait, is_truncated }, scope) =
                 (self.origins[row.origin], scopes.at(row.enqueue_ns));
             let Some(queue) = site.queue else { continue };
+            if let Some(is_truncated) = is_truncated {
+                self.enqueue_stacks.add(1, is_truncated);
+            }
             let outcome = self.tables.devices.outcome(queue, row, window);
             let [enqueue_ns, return_ns] =
                 [row.enqueue_ns, self.end_ns(thread, row.enqueue_ns, row.return_ns)]

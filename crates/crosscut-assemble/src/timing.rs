@@ -6,6 +6,7 @@ use crosscut_trace::{Device, Id, Outcome, Process, Queue, Stages, Table};
 use foldhash::HashMap;
 
 use crate::{
+    clock_lead::{Lead, LeadBounds},
     notes::Window,
     rows::{CommandRow, Fate},
 };
@@ -30,6 +31,7 @@ pub(crate) struct Devices {
 struct Clock {
     owner: (Id<Process>, Id<Device>),
     brackets: Brackets,
+    lead: LeadBounds,
     fit: Option<Result<ClockFit, NoClock>>,
 }
 
@@ -50,7 +52,7 @@ impl Devices {
             let owner = (process, device);
             self.clock_of_queue.push(
                 self.clocks.iter().rposition(|clock| clock.owner == owner).unwrap_or_else(|| {
-                    self.clocks.push(Clock { owner, brackets, fit: None });
+                    self.clocks.push(Clock { owner, brackets, lead: LeadBounds::new(), fit: None });
                     self.clocks.len() - 1
                 }),
             );
@@ -60,9 +62,16 @@ impl Devices {
         })
     }
 
+    /// Notes that the host had read a command's times by `seen_ns`.
+    #[inline]
+    pub(crate) fn note_over_by(&mut self, queue: Id<Queue>, command: &CommandRow, seen_ns: u64) {
+        self.clocks[self.clock_of_queue[queue.index()]].lead.observe(command, seen_ns);
+    }
+
     /// Call this for every command before the first [`outcome`](Self::outcome).
     #[inline]
-    pub(crate) fn observe(&mut self, queue: Id<Queue>, command: &CommandRow) {
+    pub(crate) fn observe(&mut self, queue: Id<Queue>, command: &CommandRow, window: Window) {
+        self.note_over_by(queue, command, window.horizon_ns);
         if let Some([queued, ..]) = command.fate.times() {
             let brackets = &mut self.clocks[self.clock_of_queue[queue.index()]].brackets;
             brackets.push(
@@ -90,21 +99,36 @@ impl Devices {
         let Ok(fit) = clock.fit.get_or_insert_with(|| clock.brackets.fit()) else {
             return Outcome::Untimed;
         };
+        let Lead { ns: lead_ns, error_ns: lead_error_ns } = clock.lead.lead().unwrap_or_default();
+        let [queued, submit, start, end] = times;
+        let times = [queued, submit, start.saturating_sub(lead_ns), end.saturating_sub(lead_ns)];
         let Some((stages, error_ns)) = stages(times, command.enqueue_ns, fit, window) else {
-            let [_, _, start, _] = times;
-            *if start == 0 { &mut self.timeless } else { &mut self.impossible } += 1;
+            if start == 0 {
+                self.timeless += 1;
+            } else {
+                self.impossible += 1;
+            }
             return Outcome::Untimed;
         };
+        let error_ns = error_ns.saturating_add(lead_error_ns);
         let stated = &mut self.devices[clock.owner.1].clock_error_ns;
         *stated = Some(error_ns).max(*stated);
         Outcome::Timed(stages)
     }
 
-    /// Why commands are untimed.
+    /// Why commands are untimed, or were moved.
     pub(crate) fn warnings(&self) -> Vec<String> {
         let clockless = self.clocks.iter().filter_map(|clock| {
             let why = clock.fit.as_ref()?.as_ref().err()?;
             Some(format!("commands on {} are untimed: {why}", self.devices[clock.owner.1].name))
+        });
+        let moved = self.clocks.iter().filter_map(|clock| {
+            Some(format!(
+                "START and END on {} were {:.1} s ahead of QUEUED's clock, as ROCm's are after a \
+                 suspend, and were moved back; durations are exact",
+                self.devices[clock.owner.1].name,
+                clock.lead.lead()?.ns as f64 / 1e9
+            ))
         });
         let counted = [
             (self.unfinished, "because the program ended without learning that they had finished"),
@@ -113,6 +137,7 @@ impl Devices {
         ];
         let counted = counted.into_iter().filter(|(count, _)| *count > 0);
         clockless
+            .chain(moved)
             .chain(counted.map(|(count, cause)| format!("commands untimed {cause}: {count}")))
             .collect()
     }

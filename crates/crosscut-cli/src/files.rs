@@ -6,8 +6,8 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use anyhow::{Context, Result, ensure};
-use crosscut_trace::{ProfilingVerbosity, Trace};
+use anyhow::{Context, Result, anyhow, ensure};
+use crosscut_trace::{ProfilingVerbosity, Trace, check_replaceable, holds_trace};
 
 use crate::progress::Progress;
 
@@ -47,6 +47,7 @@ impl Input {
         let is_input = fs::canonicalize(output)
             .is_ok_and(|output| fs::canonicalize(&self.file).is_ok_and(|input| input == output));
         ensure!(!is_input, "{} is the trace itself; name another output", output.display());
+        ensure!(!holds_trace(output), "{} is a trace; name another output", output.display());
         let progress = Progress::new(format!("writing {}", output.display()));
         File::create(output)
             .and_then(|file| flushed(&mut progress.bar().wrap_write(file)))
@@ -62,6 +63,13 @@ pub(crate) fn open(path: &Path) -> Result<Trace> {
         ))?)
     };
     read().with_context(|| format!("cannot read {}", path.display()))
+}
+
+/// Fails if saving a trace at `path` would displace a file that is not one.
+pub(crate) fn check_output(path: &Path) -> Result<()> {
+    check_replaceable(path).map_err(|why| {
+        anyhow!("refusing to replace {}: {why}; choose another output", path.display())
+    })
 }
 
 /// Prints on standard output. A reader that has left does not change the exit status.

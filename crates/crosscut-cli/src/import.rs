@@ -1,16 +1,12 @@
 //! `crosscut import`: TensorRT's files into a trace.
 
-use std::{
-    fs::File,
-    path::{Path, PathBuf},
-    process::ExitCode,
-};
+use std::{fs::File, path::PathBuf, process::ExitCode};
 
-use anyhow::{Context, ensure};
+use anyhow::Context;
 use crosscut_tensorrt::Import;
-use crosscut_trace::{ProfilingVerbosity, ReadError, Trace};
+use crosscut_trace::ProfilingVerbosity;
 
-use crate::files::announce;
+use crate::files::{announce, check_output};
 
 /// Make a trace from the files that TensorRT's trtexec writes
 #[derive(clap::Args)]
@@ -47,19 +43,11 @@ impl Args {
 
         let output = self.output.display();
         // `-o *.json` makes one of trtexec's files the output, as surely as naming it twice does.
-        ensure!(
-            !holds_something_else(&self.output),
-            "refusing to replace {output}, which is not a trace; choose another output"
-        );
+        check_output(&self.output)?;
         trace.save(&self.output).with_context(|| format!("cannot write {output}"))?;
         let (layers, commands) = (trace.layers.len(), trace.events.commands.len());
         let content = format!("layers: {layers}, commands: {commands}");
         announce(&self.output, &content, &trace.run.warnings);
         Ok(ExitCode::SUCCESS)
     }
-}
-
-fn holds_something_else(path: &Path) -> bool {
-    path.metadata().is_ok_and(|file| file.is_file() && file.len() > 0)
-        && matches!(Trace::open(path), Err(ReadError::NotATrace))
 }

@@ -3,6 +3,9 @@
 mod diff;
 #[cfg(target_os = "linux")]
 mod doctor;
+#[cfg(target_os = "linux")]
+#[allow(unsafe_code)]
+mod ending;
 mod export;
 mod files;
 mod import;

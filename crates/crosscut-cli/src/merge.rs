@@ -4,7 +4,10 @@ use std::{path::PathBuf, process::ExitCode};
 
 use crosscut_merge::{Alignment, Merge, MergeError};
 
-use crate::{files::announce, progress};
+use crate::{
+    files::{announce, check_output},
+    progress,
+};
 
 /// Make one trace from those of a parallel job's ranks
 #[derive(clap::Args)]
@@ -19,6 +22,7 @@ pub(crate) struct Args {
 
 impl Args {
     pub(crate) fn run(self) -> anyhow::Result<ExitCode> {
+        check_output(&self.output)?;
         let merge = progress::during("reading", || Merge::plan(self.files))?;
         progress::during("merging", || merge.save(&self.output)).map_err(|error| match error {
             MergeError::Write(cause) => {

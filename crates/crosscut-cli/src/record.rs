@@ -14,7 +14,7 @@ use crosscut_export::text;
 use crosscut_record::{Error, Job, Options, Saved};
 use crosscut_trace::{Exit, Lost, ProfilingVerbosity};
 
-use crate::{files, time, view::Viewer};
+use crate::{ending, files, time, view::Viewer};
 
 pub(crate) const AGENT: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/libcrosscut_agent.so"));
 
@@ -93,20 +93,26 @@ impl Args {
             Some(Exit::Signal(signal)) => 128 + signal as u8,
             None => 0,
         };
+        let was_interrupted = saved.was_interrupted;
         // Of a parallel job's ranks, only the first speaks, unless another lost data.
         let rank = saved.trace.processes.rows().first().and_then(|process| process.rank);
         if rank.is_none_or(|rank| rank == 0) {
             summarise(&saved, rank.is_some());
             if self.open
+                && !was_interrupted
                 && let Err(error) = Viewer::default().show(saved.trace)
             {
                 files::remark(&format!("{error:#}"));
             }
-        } else if saved.trace.run.lost != Lost::default() {
-            files::remark(&format!(
-                "events were lost; see \"crosscut report {}\"",
-                saved.path.display()
-            ));
+        } else {
+            saved.remarks.iter().for_each(|remark| files::remark(remark));
+            if saved.trace.run.lost != Lost::default() {
+                let path = saved.path.display();
+                files::remark(&format!("events were lost; see \"crosscut report {path}\""));
+            }
+        }
+        if was_interrupted {
+            ending::die_of_interrupt();
         }
         Ok(ExitCode::from(status))
     }
@@ -119,13 +125,19 @@ impl Args {
         (options.delay, options.duration) = (self.delay.unwrap_or_default(), self.duration);
         let mut job = Job::new(options, &self.output);
         (job.journal_folder, job.runtime_stacks) = (self.journal_dir.clone(), self.runtime_stacks);
+        // The viewer prints its address on standard output.
+        job.releases_descriptors = !self.open;
         job
     }
 }
 
 /// Prints one screen on standard error, since standard output is the program's.
-pub(crate) fn summarise(Saved { path, trace, .. }: &Saved, is_one_rank: bool) {
-    let _ = writeln!(io::stderr(), "\n{}", text::summary(&Report::of(trace)));
+pub(crate) fn summarise(Saved { path, trace, remarks, .. }: &Saved, is_one_rank: bool) {
+    let print = || _ = writeln!(io::stderr(), "\n{}", text::summary(&Report::of(trace)));
+    if !ending::in_child(print) {
+        files::remark("the summary failed, perhaps for lack of memory; the trace is whole");
+    }
+    remarks.iter().for_each(|remark| files::remark(remark));
     let path = path.display();
     files::remark(&match is_one_rank {
         true => {

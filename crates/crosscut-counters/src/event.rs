@@ -6,7 +6,7 @@ use std::str::FromStr;
 use crosscut_papi::raw::PRESETS;
 use perf_event_open_sys::bindings::{PERF_TYPE_RAW, PERF_TYPE_SOFTWARE};
 
-use crate::{Cause, Source, Unavailable, names, papi};
+use crate::{Cause, Source, Unavailable, cores, names, papi};
 
 /// No real name comes close, and suggestions take time that grows with the length.
 const LONGEST_NAME: usize = 1000;
@@ -48,6 +48,13 @@ impl PerfEvent {
     /// Whether it counts nanoseconds of CPU time.
     pub fn is_clock(self) -> bool {
         names::is_clock((self.kind, self.config))
+    }
+
+    /// The event as it must be opened on CPU number `cpu`. That differs only on a processor with
+    /// several kinds of core.
+    #[must_use]
+    pub fn on_cpu(self, cpu: usize) -> Self {
+        cores::on_cpu(self, cpu)
     }
 
     /// Refuses what the kernel would accept and then count wrongly.

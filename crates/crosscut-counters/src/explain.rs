@@ -2,7 +2,7 @@
 
 use std::{fs, io};
 
-use crate::{Cause, PerfEvent, Unavailable};
+use crate::{Cause, PerfEvent, Unavailable, cores};
 
 const CAP_SYS_ADMIN: u32 = 21;
 const CAP_PERFMON: u32 = 38;
@@ -34,7 +34,7 @@ impl System {
         let contained = uid_map.is_ok_and(|map| !map.contains("4294967295"));
         Self {
             paranoid: paranoid.ok().and_then(|level| level.trim().parse().ok()),
-            pmus: pmus().ok(),
+            pmus: cores::pmu_names(),
             privileged: !contained
                 && field("CapEff:") & (1 << CAP_SYS_ADMIN | 1 << CAP_PERFMON) != 0,
             seccomp: field("Seccomp:") != 0,
@@ -99,18 +99,9 @@ impl System {
 }
 
 pub(crate) fn too_few_descriptors() -> Unavailable {
-    let message = "each thread needs a file descriptor for each event, and too few are left; \
+    let message = "each thread needs a file descriptor for each event, and the program comes first; \
                    raise the limit with \"ulimit -n\"";
     Unavailable::new(Cause::Descriptors, message)
-}
-
-/// A processor's own unit is called `cpu`, or lists the CPUs that it covers.
-fn pmus() -> io::Result<Vec<String>> {
-    let units = fs::read_dir("/sys/bus/event_source/devices")?.flatten();
-    let units = units.filter(|unit| unit.file_name() == "cpu" || unit.path().join("cpus").exists());
-    let mut names: Vec<_> = units.map(|unit| unit.file_name().to_string_lossy().into()).collect();
-    names.sort();
-    Ok(names)
 }
 
 #[cfg(test)]

@@ -1,7 +1,13 @@
 //! Holding descriptors in a program that may need, close or reuse any of them.
+//!
+//! The kernel gives a program the lowest free number, so a guest moves its descriptors to a band of
+//! high ones. All guests together hold at most a sixteenth of the limit. Once the program has used
+//! three quarters of it, they open no more, and each gives up its own when it next looks.
 
 use std::fs;
+use std::ops::Range;
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd, IntoRawFd, OwnedFd, RawFd};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use rustix::process::{Resource, getrlimit};
 
@@ -10,6 +16,47 @@ use crate::{Cause, Unavailable, sys};
 
 /// Above this, the table of descriptors would be slow to copy at each `fork`.
 const HIGHEST_FLOOR: u64 = 4096;
+
+/// The part of the limit that guests may hold.
+const SHARE: u64 = 16;
+
+/// How many descriptors guests hold.
+static HELD: AtomicU64 = AtomicU64::new(0);
+
+/// The right to hold some of the guests' share of descriptors.
+#[derive(Default)]
+pub(crate) struct Allowance(u64);
+
+impl Allowance {
+    pub(crate) fn take(count: u64) -> Result<Self, Unavailable> {
+        let held = HELD.fetch_add(count, Relaxed) + count;
+        let allowance = Self(count);
+        if held > limit() / SHARE || is_program_running_low() {
+            return Err(too_few_descriptors());
+        }
+        Ok(allowance)
+    }
+}
+
+impl Drop for Allowance {
+    fn drop(&mut self) {
+        HELD.fetch_sub(self.0, Relaxed);
+    }
+}
+
+/// Whether the program's descriptors have reached three quarters of its limit.
+pub(crate) fn is_program_running_low() -> bool {
+    let mark = limit() / 4 * 3;
+    let mark = if band().contains(&mark) { band().end } else { mark };
+    sys::is_open(mark as RawFd)
+}
+
+/// The numbers to which descriptors are moved.
+fn band() -> Range<u64> {
+    let limit = limit();
+    let floor = (limit - limit / SHARE).min(HIGHEST_FLOOR);
+    floor..floor + limit / SHARE
+}
 
 /// Proof that a descriptor's number still means the event that it did.
 #[derive(Clone, Copy, PartialEq)]
@@ -42,21 +89,21 @@ impl Claim {
 pub(crate) struct Descriptor {
     fd: Option<OwnedFd>,
     claim: Option<Claim>,
+    _allowance: Allowance,
 }
 
 impl Descriptor {
     pub(crate) fn trusted(fd: OwnedFd) -> Self {
-        Self { fd: Some(fd), claim: None }
+        Self { fd: Some(fd), claim: None, _allowance: Allowance::default() }
     }
 
-    /// Moves `fd` out of the program's way, into a band of at most a quarter of its allowance.
+    /// Moves `fd` out of the program's way.
     pub(crate) fn guarded(fd: OwnedFd) -> Result<Self, Unavailable> {
-        let limit = limit();
-        let floor = (limit / 4 * 3).min(HIGHEST_FLOOR);
-        let fd = rustix::io::fcntl_dupfd_cloexec(fd, floor as RawFd).ok();
-        let fd = fd.filter(|fd| (fd.as_raw_fd() as u64) < floor + limit / 4);
-        let fd = fd.ok_or_else(too_few_descriptors)?;
-        Ok(Self { claim: Some(Claim::of(fd.as_raw_fd()).ok_or_else(closed)?), fd: Some(fd) })
+        let _allowance = Allowance::take(1)?;
+        let moved = rustix::io::fcntl_dupfd_cloexec(fd, band().start as RawFd);
+        let moved = moved.map_err(|_| too_few_descriptors())?;
+        let claim = Claim::of(moved.as_raw_fd()).ok_or_else(closed)?;
+        Ok(Self { fd: Some(moved), claim: Some(claim), _allowance })
     }
 
     #[inline]
@@ -75,7 +122,7 @@ impl Drop for Descriptor {
 }
 
 /// How many descriptors the process may have.
-pub(crate) fn limit() -> u64 {
+fn limit() -> u64 {
     getrlimit(Resource::Nofile).current.unwrap_or(RawFd::MAX as u64)
 }
 

@@ -1,6 +1,7 @@
 #![doc = include_str!("../README.md")]
 #![cfg(target_os = "linux")]
 
+mod cores;
 mod event;
 mod explain;
 mod guest;
@@ -13,6 +14,7 @@ mod survey;
 mod sys;
 mod thread;
 
+pub use cores::online_cpus;
 pub use event::{Event, PerfEvent, UnknownEvent};
 pub use explain::explain_refusal;
 pub use process::ProcessCounters;

@@ -79,6 +79,8 @@ const EVENTS: &[(&[&str], (u32, u64))] = &[
 const IN_PAPI: &[(&str, &str)] = &[
     ("PAPI_TOT_CYC", "cycles"),
     ("PAPI_TOT_INS", "instructions"),
+    // Arm has no `ref-cycles`, and PAPI defines this from another event there.
+    #[cfg(target_arch = "x86_64")]
     ("PAPI_REF_CYC", "ref-cycles"),
     ("PAPI_BR_INS", "branches"),
     ("perf::PERF_COUNT_HW_CPU_CYCLES", "cycles"),

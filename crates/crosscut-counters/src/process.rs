@@ -8,7 +8,7 @@ use std::{fs, io};
 use self::papi_thread::PapiThread;
 use crate::scale::{Raw, Scaler, never_scheduled};
 use crate::sys::{self, Scope};
-use crate::{Event, PerfEvent, Reading, Unavailable, explain_refusal};
+use crate::{Event, PerfEvent, Reading, Unavailable, cores, explain_refusal};
 
 /// How often to attach afresh when a thread appears in the middle of attaching.
 const ATTEMPTS: usize = 10;
@@ -88,7 +88,8 @@ impl ProcessCounters {
 struct KernelCounter {
     slot: usize,
     event: PerfEvent,
-    descriptors: Vec<OwnedFd>,
+    /// For each thread, one for each kind of core, in the order in which they are read.
+    descriptors: Vec<Vec<OwnedFd>>,
     scaler: Scaler,
 }
 
@@ -100,10 +101,13 @@ impl KernelCounter {
         at_exec: bool,
     ) -> Result<Self, Unavailable> {
         event.check()?;
+        let parts = cores::parts(event, tids.first().copied())?;
         let mut descriptors = Vec::new();
         for &tid in tids {
-            match sys::open(event, Scope::Tree { tid, at_exec }) {
-                Ok(fd) => descriptors.push(fd),
+            let open = |part: &PerfEvent| sys::open(*part, Scope::Tree { tid, at_exec });
+            match parts.iter().map(open).collect::<io::Result<Vec<_>>>() {
+                // The last to start is read first, so that the others cover all of its time.
+                Ok(opened) => descriptors.push(opened.into_iter().rev().collect()),
                 Err(error) if error.raw_os_error() == Some(libc::ESRCH) => {}
                 Err(error) => {
                     // The explanation reads files, and the error may be a lack of descriptors.
@@ -120,16 +124,27 @@ impl KernelCounter {
 
     fn read(&mut self) -> Result<u64, Unavailable> {
         let mut sum = Raw::default();
-        for fd in &self.descriptors {
-            let mut words = [0; 3];
-            sys::read(fd.as_fd(), &mut words)
-                .map_err(|error| explain_refusal(&error, self.event))?;
-            sum.count += words[0];
-            sum.enabled_ns += words[1];
-            // Software events never take turns, though their two times can be read a moment apart.
-            sum.running_ns += if self.event.is_hardware() { words[2] } else { words[1] };
+        for parts in &self.descriptors {
+            let mut thread: Option<Raw> = None;
+            for fd in parts {
+                let part = self.read_part(fd)?;
+                thread = Some(thread.map_or(part, |earlier| earlier.join(part)));
+            }
+            let thread = thread.unwrap_or_default();
+            sum.count += thread.count;
+            sum.enabled_ns += thread.enabled_ns;
+            sum.running_ns += thread.running_ns;
         }
         self.scaler.advance(sum).ok_or_else(never_scheduled)
+    }
+
+    fn read_part(&self, fd: &OwnedFd) -> Result<Raw, Unavailable> {
+        let mut words = [0; 3];
+        sys::read(fd.as_fd(), &mut words).map_err(|error| explain_refusal(&error, self.event))?;
+        let [count, enabled_ns, running_ns] = words;
+        // Software events never take turns, though their two times can be read a moment apart.
+        let running_ns = if self.event.is_hardware() { running_ns } else { enabled_ns };
+        Ok(Raw { count, enabled_ns, running_ns })
     }
 }
 

@@ -10,6 +10,20 @@ pub(crate) struct Raw {
     pub running_ns: u64,
 }
 
+impl Raw {
+    /// One event of one thread or tree, from its parts on each kind of core.
+    ///
+    /// Each part is enabled all the time, but runs only while its kind of core does. They are
+    /// started and read one after another, so the shortest time enabled is the one that all cover.
+    pub(crate) fn join(self, other: Self) -> Self {
+        Self {
+            count: self.count + other.count,
+            enabled_ns: self.enabled_ns.min(other.enabled_ns),
+            running_ns: self.running_ns + other.running_ns,
+        }
+    }
+}
+
 /// Scales each interval between reads by itself, so that the total never falls.
 #[derive(Default)]
 pub(crate) struct Scaler {
@@ -21,6 +35,9 @@ impl Scaler {
     /// The total so far, or `None` while the event has been waiting for its first turn.
     #[inline]
     pub(crate) fn advance(&mut self, now: Raw) -> Option<u64> {
+        // Parts that are read a moment apart can seem to have run for longer than they were enabled.
+        let missed_ns = now.enabled_ns.saturating_sub(now.running_ns).max(self.missed_ns());
+        let now = Raw { enabled_ns: now.running_ns + missed_ns, ..now };
         let count = now.count.saturating_sub(self.last.count);
         let enabled = now.enabled_ns.saturating_sub(self.last.enabled_ns);
         let running = now.running_ns.saturating_sub(self.last.running_ns);

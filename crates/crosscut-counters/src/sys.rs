@@ -84,6 +84,12 @@ pub(crate) fn read(fd: BorrowedFd<'_>, words: &mut [u64]) -> io::Result<usize> {
     Ok(rustix::io::read(fd, bytes)? / size_of::<u64>())
 }
 
+/// Whether the process has a descriptor of this number.
+pub(crate) fn is_open(fd: RawFd) -> bool {
+    // SAFETY: this request takes no pointer, and changes nothing.
+    unsafe { libc::fcntl(fd, libc::F_GETFD) >= 0 }
+}
+
 pub(crate) fn close_on_exec(fd: RawFd) {
     // SAFETY: this request takes no pointer.
     unsafe { libc::fcntl(fd, libc::F_SETFD, libc::FD_CLOEXEC) };
@@ -123,15 +129,4 @@ pub(crate) fn watch_forks() {
 #[inline]
 pub(crate) fn forks() -> u32 {
     FORKS.load(Relaxed)
-}
-
-/// Runs `work` and puts `errno` back, since the program may be about to read it.
-#[inline]
-pub(crate) fn keeping_errno<T>(work: impl FnOnce() -> T) -> T {
-    // SAFETY: the location is this thread's own, for as long as it lives.
-    let (location, saved) = unsafe { (libc::__errno_location(), *libc::__errno_location()) };
-    let result = work();
-    // SAFETY: as above.
-    unsafe { *location = saved };
-    result
 }

@@ -3,10 +3,16 @@
 mod group;
 mod papi_sets;
 
+use crosscut_guest::{on_own_stack, preserving_errno, without_cancellation};
+
 use self::group::Group;
 use self::papi_sets::PapiSets;
+use crate::explain::too_few_descriptors;
 use crate::scale::never_scheduled;
-use crate::{Cause, Event, Reading, Unavailable, sys};
+use crate::{Cause, Event, Reading, Unavailable, guest, sys};
+
+/// A guest looks at how many descriptors the program has left once in this many reads.
+const READS_PER_LOOK: u32 = 64;
 
 /// Running counters of the thread that opened them. Dropping them releases their descriptors.
 ///
@@ -18,6 +24,7 @@ pub struct ThreadCounters {
     papi: PapiSets,
     guest: bool,
     forks: u32,
+    reads: u32,
 }
 
 impl ThreadCounters {
@@ -29,9 +36,10 @@ impl ThreadCounters {
     /// As [`open`](Self::open), for code that was loaded into someone else's program.
     ///
     /// Descriptors move to high numbers and are checked before each use, which costs a system
-    /// call. PAPI is a private copy, given up if the program has its own. `errno` is preserved.
+    /// call. They are given up when the program runs low on descriptors. PAPI is a private copy,
+    /// given up if the program has its own. `errno` is preserved.
     pub fn open_as_guest(events: &[Event]) -> Self {
-        sys::keeping_errno(|| Self::start(events.iter(), true))
+        without_cancellation(|| Self::start(events.iter(), true))
     }
 
     fn start<'a>(events: impl Iterator<Item = &'a Event>, guest: bool) -> Self {
@@ -41,7 +49,7 @@ impl ThreadCounters {
         let papi = PapiSets::start(&mut readings, guest);
         let groups = Group::start_all(&mut readings, guest);
         drop(turn);
-        Self { readings, groups, papi, guest, forks: sys::forks() }
+        Self { readings, groups, papi, guest, forks: sys::forks(), reads: 0 }
     }
 
     /// Writes each event's count so far into its place in `counts`, without allocating.
@@ -50,7 +58,10 @@ impl ThreadCounters {
     #[inline]
     pub fn read(&mut self, counts: &mut [Option<u64>]) {
         if self.guest {
-            sys::keeping_errno(|| self.read_into(counts));
+            preserving_errno(|| {
+                self.give_way_if_needed();
+                self.read_into(counts);
+            });
         } else {
             self.read_into(counts);
         }
@@ -68,11 +79,30 @@ impl ThreadCounters {
         self.papi.read(counts, &mut self.readings);
     }
 
+    #[inline]
+    fn give_way_if_needed(&mut self) {
+        self.reads = self.reads.wrapping_add(1);
+        if self.reads.is_multiple_of(READS_PER_LOOK) && guest::is_program_running_low() {
+            on_own_stack(|| self.give_way());
+        }
+    }
+
+    #[cold]
+    fn give_way(&mut self) {
+        self.groups.clear();
+        self.papi = PapiSets::default();
+        for reading in self.readings.iter_mut().filter(|reading| reading.count.is_ok()) {
+            reading.count = Err(too_few_descriptors());
+        }
+    }
+
     /// The inherited descriptors count the parent's thread.
     #[cold]
     fn restart(&mut self) {
-        self.groups.clear();
-        *self = Self::start(self.readings.iter().map(|reading| &reading.event), self.guest);
+        on_own_stack(|| {
+            self.groups.clear();
+            *self = Self::start(self.readings.iter().map(|reading| &reading.event), self.guest);
+        });
     }
 
     /// Why the event at `index` is no longer counted, or never was. An event that is only waiting
@@ -133,7 +163,7 @@ impl ThreadCounters {
 
 impl Drop for ThreadCounters {
     fn drop(&mut self) {
-        sys::keeping_errno(|| {
+        without_cancellation(|| {
             self.groups.clear();
             self.papi = PapiSets::default();
         });

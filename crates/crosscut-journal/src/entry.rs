@@ -39,6 +39,8 @@ pub enum Entry<'a> {
     },
     /// A command was seen to be over. It has the ticks of the entry before it.
     Outcome(CommandId, Outcome),
+    /// The end of a span or the outcome of a command that damage has made impossible to identify.
+    Dangling,
     /// Anything else.
     Record(Record<'a>),
 }

@@ -7,14 +7,17 @@ use std::{
     path::{Path, PathBuf},
     sync::{
         Arc,
-        atomic::{AtomicU32, AtomicU64, Ordering::Relaxed},
+        atomic::{
+            AtomicU32, AtomicU64,
+            Ordering::{Relaxed, SeqCst},
+        },
     },
 };
 
 use crosscut_verbosity::ProfilingVerbosity;
 
 use crate::{
-    Error, Shared, SpanId, StoredStream, Stream, TickPair,
+    Error, Inventory, Shared, SpanId, Stream, TickPair,
     layout::{self, control},
     ticks,
 };
@@ -63,11 +66,15 @@ impl Journal {
             let file = File::create_new(folder.join(control::FILE))?;
             let page = Shared::<{ control::WORDS }>::create(&file)?;
             file.write_all_at(settings.counters.join("\n").as_bytes(), control::WORDS as u64 * 8)?;
+            let uses_tsc = ticks::tsc_is_trusted();
+            let first = TickPair::now(uses_tsc);
             for (place, value) in [
                 (control::VERSION, layout::VERSION),
                 (control::VERBOSITY, i32::from(settings.verbosity) as u64),
                 (control::ENQUEUE_STACKS, settings.enqueue_stacks.into()),
-                (control::USES_TSC, ticks::tsc_is_trusted().into()),
+                (control::USES_TSC, uses_tsc.into()),
+                (control::FIRST_PAIR, first.ticks),
+                (control::FIRST_PAIR + 1, first.ns),
                 (control::MAGIC, control::SIGNATURE),
             ] {
                 page.words()[place].store(value, Relaxed);
@@ -80,6 +87,21 @@ impl Journal {
     /// Opens a journal of any version: its control page only gains fields, and each stream states
     /// its own version.
     pub fn open(folder: &Path) -> Result<Self, Error> {
+        Self::open_with(folder, |path| {
+            Shared::open(&File::options().read(true).write(true).open(path)?)
+        })
+    }
+
+    /// Opens a journal only to read it, which works on a read-only disk. Its counts of what was
+    /// lost stay as they are now.
+    pub fn open_to_read(folder: &Path) -> Result<Self, Error> {
+        Self::open_with(folder, |path| Shared::copy_of(&fs::read(path)?))
+    }
+
+    fn open_with(
+        folder: &Path,
+        open_page: impl FnOnce(&Path) -> io::Result<Shared<{ control::WORDS }>>,
+    ) -> Result<Self, Error> {
         static OPENED: AtomicU32 = AtomicU32::new(0);
         let foreign = |error: io::Error| match error.kind() {
             io::ErrorKind::NotFound if !folder.exists() => Error::Io(error),
@@ -88,8 +110,7 @@ impl Journal {
             _ => Error::Io(error),
         };
         let path = folder.join(control::FILE);
-        let file = File::options().read(true).write(true).open(&path).map_err(foreign)?;
-        let page = Shared::<{ control::WORDS }>::open(&file).map_err(foreign)?;
+        let page = open_page(&path).map_err(foreign)?;
         let field = |place: usize| page.words()[place].load(Relaxed);
         if field(control::MAGIC) != control::SIGNATURE {
             return Err(Error::NotAJournal);
@@ -126,22 +147,20 @@ impl Journal {
 
     /// Starts a stream for the caller alone.
     pub fn new_stream(&self) -> Result<Stream, Error> {
-        let id = self.field(control::LAST_STREAM).fetch_add(1, Relaxed) + 1;
+        self.field(control::UNFINISHED_STREAMS).fetch_add(1, SeqCst);
+        let id = self.field(control::LAST_STREAM).fetch_add(1, SeqCst) + 1;
         let stream = match id {
             ..=SpanId::MOST_STREAMS => Stream::create(self, id as u32),
             _ => Err(rustix::io::Errno::NFILE.into()),
         };
-        Ok(stream.inspect_err(|error| self.note_failure(error))?)
+        let stream = stream.inspect_err(|error| self.note_failure(error))?;
+        self.field(control::UNFINISHED_STREAMS).fetch_sub(1, SeqCst);
+        Ok(stream)
     }
 
-    /// Every stream as it is now, in the order that they were started.
-    pub fn streams(&self) -> Result<Vec<StoredStream>, Error> {
-        let mut streams = Vec::new();
-        for file in fs::read_dir(self.folder())? {
-            streams.extend(StoredStream::open(file?.path())?);
-        }
-        streams.sort_by_key(StoredStream::id);
-        Ok(streams)
+    /// Every stream as it is now, and those that are gone.
+    pub fn inventory(&self) -> Result<Inventory, Error> {
+        Inventory::take(self)
     }
 
     /// An ID for a queue, the same in no other process; `None` after four billion.
@@ -181,6 +200,23 @@ impl Journal {
     pub fn failure(&self) -> Option<io::Error> {
         let code = self.field(control::FAILURE).load(Relaxed);
         (code != 0).then(|| io::Error::from_raw_os_error(code as i32))
+    }
+
+    /// Counts a panic that the agent caught. This needs no stream.
+    pub fn note_panic(&self) {
+        self.field(control::PANICS).fetch_add(1, Relaxed);
+    }
+
+    /// How many panics the agent caught.
+    pub fn panics(&self) -> u64 {
+        self.field(control::PANICS).load(Relaxed)
+    }
+
+    /// The moment at which it was made, on both clocks. The first release did not keep that.
+    pub fn first_pair(&self) -> Option<TickPair> {
+        let ticks = self.field(control::FIRST_PAIR).load(Relaxed);
+        let ns = self.field(control::FIRST_PAIR + 1).load(Relaxed);
+        (ns != 0).then_some(TickPair { ticks, ns })
     }
 
     /// The present moment on both clocks.

@@ -17,6 +17,8 @@ pub(crate) mod control {
     /// Whether ticks are the processor's time-stamp counter; otherwise they are nanoseconds.
     pub(crate) const USES_TSC: usize = 4;
     pub(crate) const PAUSED: usize = 5;
+    /// The [`TickPair`](crate::TickPair) at which the journal was made; zeros in the first release.
+    pub(crate) const FIRST_PAIR: usize = 6;
     // What changes often starts two cache lines later, away from what every event reads.
     pub(crate) const LAST_STREAM: usize = 16;
     pub(crate) const LAST_LABEL: usize = 17;
@@ -24,6 +26,11 @@ pub(crate) mod control {
     /// The first error number that stopped a stream.
     pub(crate) const FAILURE: usize = 19;
     pub(crate) const LAST_QUEUE: usize = 20;
+    /// How many streams have an ID but no complete file: they are being made, or could not be.
+    /// The first release's writers do not count here.
+    pub(crate) const UNFINISHED_STREAMS: usize = 21;
+    /// How many panics the agent has caught.
+    pub(crate) const PANICS: usize = 22;
     /// One count for each kind of [`Loss`](crate::Loss).
     pub(crate) const LOST: usize = 32;
 }
@@ -44,6 +51,9 @@ pub(crate) mod stream {
     pub(crate) const LIVE_BITS: u32 = 16;
     /// The stream's latest [`TickPair`](crate::TickPair).
     pub(crate) const PAIR: usize = 3;
+    /// How many spans, and how many commands, the stored words hold; zeros in the first release.
+    pub(crate) const STORED_SPANS: usize = 5;
+    pub(crate) const STORED_COMMANDS: usize = 6;
     pub(crate) const LIVE: usize = 8;
     pub(crate) const CAPACITY: usize = 8192;
     /// Only whole chunks are stored, at multiples of their size, which the kernel takes a third faster.

@@ -84,6 +84,8 @@ pub enum Note {
     Counts(u64, Vec<Option<u64>>),
     /// Something that was not measured, with the cause.
     Warning(String),
+    /// Why samples' stacks were truncated: each cause in words, with the weight of its samples.
+    Truncations(Vec<(String, u64)>),
 }
 
 /// What is being recorded.

@@ -29,6 +29,14 @@ impl<const WORDS: usize> Shared<WORDS> {
         MmapOptions::new().len(Self::BYTES).map_raw(file).map(Self)
     }
 
+    /// A private copy of the first words of `bytes`, which no change to a file can take away.
+    pub(crate) fn copy_of(bytes: &[u8]) -> io::Result<Self> {
+        let bytes = bytes.get(..Self::BYTES).ok_or(io::ErrorKind::UnexpectedEof)?;
+        let mut copy = MmapOptions::new().len(Self::BYTES).map_anon()?;
+        copy.copy_from_slice(bytes);
+        Ok(Self(copy.into()))
+    }
+
     /// The words.
     #[inline]
     pub fn words(&self) -> &[AtomicU64; WORDS] {

@@ -8,10 +8,11 @@ use std::{
     sync::atomic::Ordering::{Relaxed, Release},
 };
 
+use crosscut_guest::without_cancellation;
 use rustix::{io::Errno, process::Resource};
 
 use crate::{
-    Journal, Shared, errno,
+    Counts, Journal, Shared,
     layout::{self, control, stream, word},
 };
 
@@ -21,6 +22,8 @@ const RESERVE_BYTES: u64 = 32 << 20;
 #[derive(Debug)]
 pub(crate) struct Store {
     pub(crate) journal: Journal,
+    /// What has been pushed so far. The owner keeps it up to date.
+    pub(crate) counts: Counts,
     path: PathBuf,
     mapped: Shared<{ stream::WORDS }>,
     /// A copy of the mapped state, which only this writes.
@@ -37,8 +40,14 @@ impl Store {
         let bytes = stream::WORDS as u64 * 8;
         let mapped = claim_room(journal, &file, bytes, bytes).and_then(|()| Shared::create(&file));
         let mapped = mapped.inspect_err(|_| drop(fs::remove_file(&path)))?;
-        let store =
-            Self { journal: journal.clone(), path, mapped, state: 0, capacity: stream::CAPACITY };
+        let store = Self {
+            journal: journal.clone(),
+            counts: Counts::default(),
+            path,
+            mapped,
+            state: 0,
+            capacity: stream::CAPACITY,
+        };
         store.note_time();
         store.mapped.words()[stream::VERSION].store(layout::VERSION, Relaxed);
         store.mapped.words()[stream::MAGIC].store(stream::SIGNATURE, Release);
@@ -78,12 +87,12 @@ impl Store {
         self.note_time();
         let unused = &self.mapped.words()[stream::LIVE + stream::split(self.state).1..];
         unused.iter().for_each(|slot| slot.store(word::PADDING, Relaxed));
-        errno::preserved(|| self.append(None))?;
+        without_cancellation(|| self.append(None))?;
         let mut entry: Vec<u64> = [head].into_iter().chain(rest).collect();
         if entry.len() > stream::CAPACITY {
             entry.resize(entry.len().next_multiple_of(stream::CAPACITY), word::PADDING);
             let bytes = entry.into_iter().flat_map(u64::to_ne_bytes).collect();
-            return errno::preserved(|| self.append(Some(bytes)));
+            return without_cancellation(|| self.append(Some(bytes)));
         }
         let slots = self.mapped.words()[stream::LIVE..].iter();
         slots.zip(&entry).for_each(|(slot, word)| slot.store(*word, Relaxed));
@@ -102,7 +111,11 @@ impl Store {
             file.write_all_at(bytes, offset)
         });
         match &written {
-            Ok(()) => self.commit((stored + length / 8) << stream::LIVE_BITS),
+            Ok(()) => {
+                self.commit((stored + length / 8) << stream::LIVE_BITS);
+                self.mapped.words()[stream::STORED_SPANS].store(self.counts.spans, Relaxed);
+                self.mapped.words()[stream::STORED_COMMANDS].store(self.counts.commands, Relaxed);
+            }
             Err(error) => {
                 self.journal.note_failure(error);
                 self.capacity = 0;

@@ -9,6 +9,9 @@ use crate::{
     ticks,
 };
 
+/// The hashes of labels that a stream defined lately, each with its ID.
+pub type RecentLabels = [(u64, u32); 256];
+
 /// One writer's part of a journal. Each method stamps its entry with the present ticks, and gives
 /// `None` if the entry could not be written.
 #[derive(Debug)]
@@ -18,8 +21,7 @@ pub struct Stream {
     uses_tsc: bool,
     base_ticks: u64,
     first_span: SpanId,
-    spans: u64,
-    commands: u64,
+    recent_labels: Box<RecentLabels>,
     pub(crate) tenancy: u64,
 }
 
@@ -31,8 +33,7 @@ impl Stream {
             uses_tsc: journal.uses_tsc(),
             base_ticks: 0,
             first_span: SpanId::first(journal.serial(), id),
-            spans: 0,
-            commands: 0,
+            recent_labels: Box::new([(0, 0); 256]),
             tenancy: 0,
         })
     }
@@ -47,6 +48,14 @@ impl Stream {
     #[inline]
     pub fn tenancy(&self) -> u64 {
         self.tenancy
+    }
+
+    /// Room in which the writer can remember labels. It starts as zeros.
+    ///
+    /// A thread-local would do, but those of a preloaded library come out of every thread's stack.
+    #[inline]
+    pub fn recent_labels(&mut self) -> &mut RecentLabels {
+        &mut self.recent_labels
     }
 
     /// Begins a span.
@@ -64,15 +73,15 @@ impl Stream {
     #[inline(always)]
     fn open_span(&mut self, kind: u64, label: u32) -> Option<SpanId> {
         self.stamp(kind, label, iter::empty())?;
-        self.spans += 1;
-        Some(self.first_span.plus(self.spans - 1))
+        self.store.counts.spans += 1;
+        Some(self.first_span.plus(self.store.counts.spans - 1))
     }
 
     /// Ends a span that began in any stream of this journal.
     #[inline(always)]
     pub fn end(&mut self, span: SpanId) -> Option<()> {
-        let back = self.first_span.plus(self.spans).0.get().wrapping_sub(span.0.get());
-        if back <= self.spans.min(MOST_ARGUMENT.into()) {
+        let back = self.first_span.plus(self.store.counts.spans).0.get().wrapping_sub(span.0.get());
+        if back <= self.store.counts.spans.min(MOST_ARGUMENT.into()) {
             return self.stamp(word::END, back as u32, iter::empty());
         }
         self.end_distant(span)
@@ -87,8 +96,8 @@ impl Stream {
     #[inline(always)]
     pub fn enqueue(&mut self, site: u32) -> Option<CommandId> {
         self.stamp(word::ENQUEUE, site, iter::empty())?;
-        self.commands += 1;
-        Some(CommandId::new(self.id, self.commands - 1))
+        self.store.counts.commands += 1;
+        Some(CommandId::new(self.id, self.store.counts.commands - 1))
     }
 
     /// Notes that a wait or a build is about to be made.
@@ -109,7 +118,7 @@ impl Stream {
         if let Outcome::Times([queued, submit, start, end]) = outcome {
             let (held, sent) = (submit.wrapping_sub(queued), start.wrapping_sub(submit));
             let (ran, back) =
-                (end.wrapping_sub(start), self.commands.wrapping_sub(command.index()));
+                (end.wrapping_sub(start), self.store.counts.commands.wrapping_sub(command.index()));
             let is_recent = command.stream() == self.id && back <= MOST_ARGUMENT.into();
             if is_recent && (held | sent) <= u32::MAX.into() && ran <= MOST_TICKS {
                 let head = word::pack(word::TIMES, back as u32, ran);

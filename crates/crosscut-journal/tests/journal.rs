@@ -31,7 +31,7 @@ fn a_span_takes_sixteen_bytes() {
         let span = stream.begin(1).unwrap();
         stream.end(span).unwrap();
     }
-    let stored = &journal.streams().unwrap()[0];
+    let stored = &journal.inventory().unwrap().streams[0];
     assert_eq!((read_all(stored).unwrap().len(), stored.bytes() / 100_000), (200_000, 16));
 }
 
@@ -43,7 +43,7 @@ fn threads_that_follow_each_other_share_a_stream() {
         let write = || with_stream(current().unwrap(), |stream| stream.begin(1));
         assert!(thread::spawn(write).join().unwrap().is_some());
     }
-    let streams = journal.streams().unwrap();
+    let streams = journal.inventory().unwrap().streams;
     let entries: Vec<_> = streams.iter().flat_map(|stream| read_all(stream).unwrap()).collect();
     assert_eq!(entries.iter().filter(|entry| entry.starts_with("Begin")).count(), 200);
     assert!(streams.len() < 50, "{} streams", streams.len());
@@ -64,9 +64,9 @@ fn a_newer_or_cut_stream_says_which() {
     drop(stream);
     let file = fs::File::options().write(true).open(journal.folder().join("1.stream")).unwrap();
     file.set_len(150_000).unwrap();
-    assert!(matches!(read_all(&journal.streams().unwrap()[0]), Err(Error::Damaged)));
+    assert!(matches!(read_all(&journal.inventory().unwrap().streams[0]), Err(Error::Damaged)));
     file.write_all_at(&9u64.to_ne_bytes(), 8).unwrap();
-    assert!(matches!(journal.streams(), Err(Error::Newer(9))));
+    assert!(matches!(journal.inventory().unwrap().unreadable[..], [(1, Error::Newer(9))]));
 }
 
 #[test]
@@ -113,6 +113,6 @@ proptest! {
             };
             expected.push(format!("{:?}", entry.unwrap()));
         }
-        prop_assert_eq!(read_all(&journal.streams().unwrap()[0]).unwrap(), expected);
+        prop_assert_eq!(read_all(&journal.inventory().unwrap().streams[0]).unwrap(), expected);
     }
 }

@@ -30,6 +30,34 @@ impl Handle {
     }
 }
 
+/// The events that a command is to wait for, as the program gave them.
+#[derive(Clone, Copy)]
+pub(crate) struct WaitList(*const Handle, u32);
+
+impl WaitList {
+    pub(crate) const EMPTY: Self = Self(ptr::null(), 0);
+
+    /// # Safety
+    ///
+    /// These must be the arguments of a call that is under way, and [`events`](Self::events) must
+    /// be used only once the driver has accepted that call.
+    pub(crate) unsafe fn new(count: u32, events: *const Handle) -> Self {
+        Self(events, count)
+    }
+
+    pub(crate) fn is_empty(self) -> bool {
+        self.0.is_null() || self.1 == 0
+    }
+
+    pub(crate) fn events(&self) -> &[Handle] {
+        if self.is_empty() {
+            return &[];
+        }
+        // SAFETY: the driver has read as many there.
+        unsafe { std::slice::from_raw_parts(self.0, self.1 as usize) }
+    }
+}
+
 /// What a call gives when the table has no such function.
 pub(crate) trait Missing {
     const RESULT: Self;

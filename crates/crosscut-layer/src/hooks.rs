@@ -2,6 +2,7 @@
 //!
 //! Each is called as the OpenCL function of its name is, and makes that call with the same
 //! arguments. It reads through a pointer only once the driver has accepted it.
+//! What a hook does around that call catches its own panics, so the call is always made, once.
 #![allow(non_snake_case)]
 
 /// Defines hooks, and an `install` that puts each in a table that has such a function.
@@ -25,6 +26,7 @@ macro_rules! hooks {
 }
 
 mod builds;
+mod callbacks;
 mod commands;
 mod detail;
 mod extensions;
@@ -37,6 +39,7 @@ use crate::{cl::Dispatch, observe::wants_detail};
 
 pub(crate) fn install(table: &mut Dispatch) {
     builds::install(table);
+    callbacks::install(table);
     commands::install(table);
     extensions::install(table);
     lifetimes::install(table);
@@ -47,9 +50,12 @@ pub(crate) fn install(table: &mut Dispatch) {
     }
 }
 
-/// A hook that is given no object cannot tell drivers apart, so only the layer has it.
+/// The hooks that only the layer has. The first is given no object, so it cannot tell drivers apart.
 pub(crate) fn install_for_layer(table: &mut Dispatch) {
     table.clGetExtensionFunctionAddress = Some(extensions::clGetExtensionFunctionAddress);
+    table.clGetExtensionFunctionAddressForPlatform = table
+        .clGetExtensionFunctionAddressForPlatform
+        .and(Some(extensions::look_up_through_loader));
 }
 
 /// # Safety

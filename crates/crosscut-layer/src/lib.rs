@@ -3,9 +3,11 @@
 
 mod arguments;
 mod backlog;
+mod bounds;
 #[allow(unsafe_code)]
 #[macro_use]
 mod cl;
+mod collect;
 mod handover;
 #[allow(unsafe_code)]
 mod hooks;
@@ -13,6 +15,7 @@ mod hooks;
 mod lists;
 mod observe;
 mod queue;
+mod quirks;
 #[allow(unsafe_code)]
 mod route;
 mod sites;

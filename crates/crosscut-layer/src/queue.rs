@@ -4,14 +4,22 @@ use std::{
     hash::BuildHasher,
     sync::{
         Arc, LazyLock, Mutex,
-        atomic::{AtomicBool, Ordering::Relaxed},
+        atomic::{
+            AtomicBool, AtomicU32, AtomicU64,
+            Ordering::{Acquire, Relaxed, Release},
+        },
     },
 };
 
 use crosscut_journal::Device;
 use foldhash::{HashMap, quality::FixedState};
 
-use crate::{backlog::Backlog, cl::*, lock, sites};
+use crate::{
+    backlog::{Backlog, Pending},
+    cl::*,
+    lock,
+    quirks::Quirks,
+};
 
 /// A released queue stays until its handle is used again, because its events can outlive it.
 static QUEUES: LazyLock<Mutex<HashMap<Handle, Arc<Queue>>>> = LazyLock::new(Mutex::default);
@@ -26,7 +34,22 @@ pub(crate) struct Queue {
     hides_profiling: AtomicBool,
     /// The property list that the program gave, if the layer changed it.
     pub(crate) asked: Option<Vec<u64>>,
-    pub(crate) backlog: Mutex<Backlog>,
+    pub(crate) quirks: Quirks,
+    /// How many references the program has.
+    pub(crate) references: AtomicU32,
+    pub(crate) backlog: Mutex<Backlog<CommandRef>>,
+    /// How many commands the backlog has been given.
+    enqueued: AtomicU64,
+    /// Every later command follows those whose numbers are below this, because of a barrier.
+    barrier_end: AtomicU64,
+    /// Where the next look at an out-of-order queue's oldest commands starts.
+    pub(crate) resume_from: AtomicU64,
+}
+
+/// A command that is or was in a queue's backlog.
+pub(crate) struct CommandRef {
+    pub(crate) queue: Arc<Queue>,
+    pub(crate) number: u64,
 }
 
 /// How a queue came to be.
@@ -42,29 +65,75 @@ impl Queue {
     pub(crate) fn register(next: &'static Dispatch, handle: Handle, made: Creation) {
         let platform =
             info(next.clGetDeviceInfo, made.device, CL_DEVICE_PLATFORM).unwrap_or(Handle::NULL);
+        let platform_name = text(next.clGetPlatformInfo, platform, CL_PLATFORM_NAME);
+        let description = crosscut_journal::Queue {
+            device: describe(next, platform, platform_name.as_deref(), made.device),
+            out_of_order: made.flags & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE != 0,
+        };
+        let id = crosscut_journal::current().and_then(|journal| journal.new_queue_id());
         let queue = Self {
-            id: crosscut_journal::current().and_then(|journal| journal.new_queue_id()),
-            description: crosscut_journal::Queue {
-                device: describe(next, platform, made.device),
-                out_of_order: made.flags & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE != 0,
-            },
             times_barriers: next.version(platform) >= Some((1, 2)),
             hides_profiling: made.was_forced.into(),
             asked: made.list.filter(|_| made.was_forced),
-            backlog: Mutex::default(),
+            quirks: Quirks::of(&platform_name.unwrap_or_default(), &description.device.name),
+            ..Self::described(id, description)
         };
         lock(&QUEUES).insert(handle, Arc::new(queue));
-        sites::forget_handles();
-        crate::backlog::sweep_at_exit();
     }
 
     /// A queue that is known only by what the program says of it.
     pub(crate) fn described(id: Option<u32>, description: crosscut_journal::Queue) -> Self {
-        let (times_barriers, hides_profiling, asked, backlog) = Default::default();
-        Self { id, description, times_barriers, hides_profiling, asked, backlog }
+        Self {
+            id,
+            description,
+            times_barriers: false,
+            hides_profiling: false.into(),
+            asked: None,
+            quirks: Quirks::default(),
+            references: 1.into(),
+            backlog: Mutex::default(),
+            enqueued: 0.into(),
+            barrier_end: 0.into(),
+            resume_from: 0.into(),
+        }
     }
 
-    /// Prefer [`sites::queue`], which takes no lock.
+    pub(crate) fn all() -> Vec<Arc<Self>> {
+        lock(&QUEUES).values().cloned().collect()
+    }
+
+    /// Commands with lower numbers than this reached the driver before whatever the caller does next.
+    #[inline]
+    pub(crate) fn enqueued(&self) -> u64 {
+        self.enqueued.load(Acquire)
+    }
+
+    /// The [`Pending::follows`] of a command that is about to be enqueued. `awaits_all` is for a
+    /// marker or a barrier that has no wait list.
+    #[inline]
+    pub(crate) fn next_follows(&self, awaits_all: bool) -> u64 {
+        match self.description.out_of_order && !awaits_all {
+            true => self.barrier_end.load(Acquire),
+            false => self.enqueued(),
+        }
+    }
+
+    /// Adds to the backlog, and gives the command's number and how many are held now.
+    #[inline]
+    pub(crate) fn hold(&self, command: Pending<CommandRef>, is_full_barrier: bool) -> (u64, usize) {
+        let follows = command.follows;
+        let mut backlog = lock(&self.backlog);
+        let number = backlog.hold(command);
+        self.enqueued.store(number + 1, Release);
+        if is_full_barrier {
+            // Another thread's commands may lie between those that it follows and itself.
+            self.barrier_end
+                .fetch_max(if follows == number { number + 1 } else { follows }, Release);
+        }
+        (number, backlog.len())
+    }
+
+    /// Prefer [`sites::queue`](crate::sites::queue), which takes no lock.
     pub(crate) fn find(handle: Handle) -> Option<Arc<Self>> {
         lock(&QUEUES).get(&handle).cloned()
     }
@@ -73,9 +142,8 @@ impl Queue {
         self.hides_profiling.load(Relaxed)
     }
 
-    /// Oclgrind gives times on any queue, so hiding them would break a program that works bare.
     pub(crate) fn hides_times(&self) -> bool {
-        self.hides_profiling() && !self.description.device.name.starts_with("Oclgrind")
+        self.hides_profiling() && !self.quirks.always_gives_times
     }
 
     pub(crate) fn set_hides_profiling(&self, hides: bool) {
@@ -83,16 +151,20 @@ impl Queue {
     }
 }
 
-fn describe(next: &Dispatch, platform: Handle, device: Handle) -> Device {
+fn describe(
+    next: &Dispatch,
+    platform: Handle,
+    platform_name: Option<&str>,
+    device: Handle,
+) -> Device {
     let get = next.clGetDeviceInfo;
     // Two cards of one model differ in their UUID or, failing that, in their place in the list.
     let uuid = info::<[u8; 16]>(get, device, CL_DEVICE_UUID_KHR).filter(|uuid| *uuid != [0; 16]);
     let place = next.devices(platform).iter().position(|each| *each == device).ok_or(device);
     let place = (uuid.is_none() || place.is_err()).then_some(place);
-    let platform = text(next.clGetPlatformInfo, platform, CL_PLATFORM_NAME);
     Device {
         name: text(get, device, CL_DEVICE_NAME).unwrap_or_else(|| "unnamed device".into()),
-        identity: FixedState::default().hash_one((platform, uuid, place)),
+        identity: FixedState::default().hash_one((platform_name, uuid, place)),
         resolution_ns: info::<usize>(get, device, CL_DEVICE_PROFILING_TIMER_RESOLUTION).unwrap_or(1)
             as u64,
         is_host: info::<u64>(get, device, CL_DEVICE_TYPE)

@@ -10,6 +10,7 @@ use std::{
     },
 };
 
+use crosscut_guest::catching_panics;
 use crosscut_journal::Record;
 use libloading::Library;
 
@@ -82,7 +83,7 @@ pub unsafe fn init_layer(
     let entries = Dispatch::ENTRIES.min(entries as usize);
     // SAFETY: the loader's table has at least that many entries.
     let mut table = unsafe { copy(beneath.cast(), entries) };
-    lists::restore("OPENCL_LAYERS");
+    catching_panics(|| lists::restore("OPENCL_LAYERS"));
     if crosscut_journal::current().is_some() {
         BENEATH.get_or_init(|| table);
         table.clGetPlatformIDs.inspect(|&function| keep_loaded(function as *const c_void));

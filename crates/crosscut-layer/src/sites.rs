@@ -13,13 +13,19 @@ use std::{
     },
 };
 
+use crosscut_guest::catching_panics;
 use crosscut_journal::{Address, Class, Code, Journal, Record, Site, Stream, with_stream};
 use crosscut_opencl::CommandType;
 use crosscut_unwind::{Image, OwnStack};
 use crosscut_verbosity::ProfilingVerbosity;
 use foldhash::{HashMap, fast::FixedState};
 
-use crate::{cl::*, queue::Queue, route::next};
+use crate::{
+    cl::*,
+    lock,
+    queue::{CommandRef, Queue},
+    route::next,
+};
 
 /// A thread forgets its sites, or its kernels, when it has this many. That bounds its memory.
 const MOST_REMEMBERED: usize = 1700;
@@ -108,12 +114,26 @@ fn with_blank_memory<T>(work: &mut dyn FnMut(&mut Memory) -> T) -> T {
 /// The queue that `handle` stands for, if the layer saw it made.
 #[inline]
 pub(crate) fn queue(handle: Handle) -> Option<Known> {
-    with_memory(|memory| match memory.queues.get(&handle) {
+    let look_up = |memory: &mut Memory| match memory.queues.get(&handle) {
         Some(queue) => Some(queue.clone()),
         None => Queue::find(handle)
             .map(Rc::new)
             .inspect(|queue| _ = memory.queues.insert(handle, queue.clone())),
-    })
+    };
+    catching_panics(|| with_memory(look_up))?
+}
+
+/// The queue of an event's command. No driver does more to answer this than read a field.
+pub(crate) fn queue_of(event: Handle) -> Option<Known> {
+    let handle = info(next(event).clGetEventInfo, event, CL_EVENT_COMMAND_QUEUE)?;
+    (handle != Handle::NULL).then(|| queue(handle))?
+}
+
+/// The command of one of the program's events, if the layer holds it.
+pub(crate) fn held_command(event: Handle) -> Option<CommandRef> {
+    let queue = queue_of(event)?;
+    let number = lock(&queue.backlog).number_of(event)?;
+    Some(CommandRef { queue: Arc::clone(&queue), number })
 }
 
 /// Gives `write` the thread's stream and the ID of the site that is calling.

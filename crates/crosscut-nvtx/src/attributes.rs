@@ -3,11 +3,15 @@
 use std::{
     borrow::Cow,
     ffi::{CStr, c_char},
+    ptr,
 };
 
 use widestring::U32CStr;
 
-use crate::registered::Registered;
+use crate::{payloads::Payloads, registered::Registered};
+
+/// `NVTX_PAYLOAD_TYPE_EXT`: the payload points to those of the extension.
+const EXTENDED_PAYLOAD: u32 = 0xDFBD_0009;
 
 /// `nvtxEventAttributes_t`, up to version 3.
 #[repr(C)]
@@ -17,7 +21,8 @@ pub(crate) struct Attributes {
     category: u32,
     colour: [u32; 2],
     payload_type: u32,
-    reserved: u32,
+    /// Reserved, other than with an extended payload.
+    payload_count: u32,
     payload: [u8; 8],
     message_type: i32,
     message: *const (),
@@ -30,9 +35,18 @@ pub(crate) struct Event<'a> {
     pub(crate) registered: Option<&'static Registered>,
     pub(crate) category: u32,
     payload: (u32, [u8; 8]),
+    pub(crate) extended: Payloads<'a>,
 }
 
-impl Event<'_> {
+impl<'a> Event<'a> {
+    pub(crate) fn named(name: &'a str) -> Self {
+        Self { text: name.as_bytes().into(), ..Self::default() }
+    }
+
+    pub(crate) fn of_payloads(extended: Payloads<'a>) -> Self {
+        Self { extended, ..Self::default() }
+    }
+
     pub(crate) fn name(&self) -> Cow<'_, str> {
         String::from_utf8_lossy(&self.text)
     }
@@ -101,7 +115,10 @@ impl Form for Attributes {
                 },
                 _ => Event::default(),
             };
-            Event { category, payload: (payload_type, payload), ..named }
+            let count = if payload_type == EXTENDED_PAYLOAD { (*this).payload_count } else { 0 };
+            let first = ptr::with_exposed_provenance(usize::from_ne_bytes(payload));
+            let extended = Payloads::new(first, count as usize);
+            Event { category, payload: (payload_type, payload), extended, ..named }
         }
     }
 }

@@ -6,8 +6,9 @@ use crosscut_journal::Record;
 
 use crate::{
     attributes::{Attributes, Form},
-    ranges,
-    registered::{self, Domain, Registered},
+    ranges::{self, UNRECORDED},
+    registered::{self, Domain},
+    warnings::note,
 };
 
 /// `NvtxGetExportTableFunc_t`.
@@ -24,9 +25,32 @@ const CALLBACKS_TABLE: u32 = 1;
 const CORE_MODULE: u32 = 1;
 const CORE2_MODULE: u32 = 5;
 /// `NVTX_NO_PUSH_POP_TRACKING`, which is what push and pop return with no tool.
-const UNTRACKED: c_int = -2;
+pub(crate) const UNTRACKED: c_int = -2;
 
 type Wide = u32;
+
+/// A list of callbacks, each with its number in NVTX's table.
+macro_rules! numbered {
+    ($($id:literal $function:expr),* $(,)?) => { &[$(($id, $function as *const ())),*][..] };
+}
+
+/// Defines functions for NVTX to call. One that has a result also gives, after `=`, the result
+/// that the program gets if the body panics.
+macro_rules! callbacks {
+    ($(
+        fn $name:ident $(<$form:ident>)? ($($parameter:ident: $type:ty),*)
+            $(-> $result:ty = $fallback:expr;)? $body:block
+    )*) => {$(
+        #[allow(unused_unsafe)]
+        unsafe extern "C" fn $name $(<$form: Form>)? ($($parameter: $type),*) $(-> $result)? {
+            // SAFETY: pointers are as NVTX requires of the program, and handles are our own.
+            let _result = crosscut_guest::catching_panics(#[inline(always)] || unsafe { $body });
+            $(_result.unwrap_or($fallback))?
+        }
+    )*};
+}
+
+pub(crate) use {callbacks, numbered};
 
 /// Fills the tables of one binary or library that uses NVTX, and says whether it could.
 ///
@@ -34,9 +58,6 @@ type Wide = u32;
 ///
 /// `get_table` must be what NVTX passes to `InitializeInjectionNvtx2`.
 pub unsafe fn initialize(get_table: GetExportTable) -> bool {
-    macro_rules! numbered {
-        ($($id:literal $function:expr),* $(,)?) => { &[$(($id, $function as *const ())),*][..] };
-    }
     let core = numbered![
         1 mark::<Attributes>, 2 mark::<c_char>, 3 mark::<Wide>,
         4 start::<Attributes>, 5 start::<c_char>, 6 start::<Wide>, 7 end,
@@ -70,34 +91,42 @@ pub unsafe fn initialize(get_table: GetExportTable) -> bool {
     true
 }
 
-macro_rules! callbacks {
-    ($(fn $name:ident $(<$form:ident>)? ($($parameter:ident: $type:ty),*) $(-> $result:ty)? $body:block)*) => {$(
-        #[allow(unused_unsafe)]
-        unsafe extern "C" fn $name $(<$form: Form>)? ($($parameter: $type),*) $(-> $result)? {
-            // SAFETY: pointers are as NVTX requires of the program, and handles are those given below.
-            unsafe { $body }
-        }
-    )*};
-}
-
 callbacks! {
     fn mark_in<F>(domain: Domain, event: *const F) { ranges::mark(domain, &F::read(event)) }
-    fn start_in<F>(domain: Domain, event: *const F) -> u64 { ranges::start(domain, &F::read(event)) }
+    fn start_in<F>(domain: Domain, event: *const F) -> u64 = UNRECORDED; { ranges::start(domain, &F::read(event)) }
     fn end_in(_domain: Domain, id: u64) { ranges::end(id) }
-    fn push_in<F>(domain: Domain, event: *const F) -> c_int { ranges::push(domain, &F::read(event)); UNTRACKED }
-    fn pop_in(domain: Domain) -> c_int { ranges::pop(domain); UNTRACKED }
+    fn push_in<F>(domain: Domain, event: *const F) -> c_int = UNTRACKED; { ranges::push(domain, &F::read(event)); UNTRACKED }
+    fn pop_in(domain: Domain) -> c_int = UNTRACKED; { ranges::pop(domain); UNTRACKED }
     fn name_category_in<F>(domain: Domain, number: u32, name: *const F) {
-        ranges::note(&Record::Category { domain: registered::name(domain), number, name: &F::read(name).name() })
+        note(&Record::Category { domain: registered::name(domain), number, name: &F::read(name).name() })
     }
 
     fn mark<F>(event: *const F) { mark_in(None, event) }
-    fn start<F>(event: *const F) -> u64 { start_in(None, event) }
+    fn start<F>(event: *const F) -> u64 = UNRECORDED; { start_in(None, event) }
     fn end(id: u64) { end_in(None, id) }
-    fn push<F>(event: *const F) -> c_int { push_in(None, event) }
-    fn pop() -> c_int { pop_in(None) }
+    fn push<F>(event: *const F) -> c_int = UNTRACKED; { push_in(None, event) }
+    fn pop() -> c_int = UNTRACKED; { pop_in(None) }
     fn name_category<F>(number: u32, name: *const F) { name_category_in(None, number, name) }
 
-    fn name_thread<F>(tid: u32, name: *const F) { ranges::note(&Record::ThreadName { tid, name: &F::read(name).name() }) }
-    fn register<F>(domain: Domain, text: *const F) -> &'static Registered { registered::register(domain, &F::read(text).name()) }
-    fn create_domain<F>(name: *const F) -> &'static Registered { register(None, name) }
+    fn name_thread<F>(tid: u32, name: *const F) { note(&Record::ThreadName { tid, name: &F::read(name).name() }) }
+    fn register<F>(domain: Domain, text: *const F) -> Domain = None; { Some(registered::register(domain, &F::read(text).name())) }
+    fn create_domain<F>(name: *const F) -> Domain = None; { register(None, name) }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    callbacks! {
+        fn halve(number: c_int) -> c_int = UNTRACKED; {
+            assert!(number % 2 == 0, "a bug");
+            number / 2
+        }
+    }
+
+    #[test]
+    fn a_callback_that_panics_returns_what_it_would_without_a_tool() {
+        // SAFETY: it takes no pointer.
+        assert_eq!(unsafe { [halve(4), halve(3)] }, [2, UNTRACKED]);
+    }
 }

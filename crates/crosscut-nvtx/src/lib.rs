@@ -5,7 +5,16 @@
 mod attributes;
 #[allow(unsafe_code)]
 mod callbacks;
+mod decode;
+#[allow(unsafe_code)]
+mod extension;
+#[allow(unsafe_code)]
+mod payloads;
 mod ranges;
 mod registered;
+mod registry;
+mod schema;
+mod warnings;
 
 pub use callbacks::{GetExportTable, initialize};
+pub use extension::{ExtensionModule, initialize_extension};

@@ -3,10 +3,11 @@
 use std::{cell::RefCell, fmt::Display};
 
 use crosscut_counters::{Event, ThreadCounters};
+use crosscut_guest::on_own_stack;
 use crosscut_journal::{Journal, Record, SpanId, Stream};
 
 thread_local! {
-    static OPEN: RefCell<Option<Counters>> = const { RefCell::new(None) };
+    static OPEN: RefCell<Option<Box<Counters>>> = const { RefCell::new(None) };
 }
 
 struct Counters {
@@ -14,7 +15,7 @@ struct Counters {
     counters: ThreadCounters,
     /// Each counter's place in the settings. A newer recorder may ask for events that are unknown here.
     places: Vec<usize>,
-    /// For each, whether the journal has been told that it cannot be counted.
+    /// For each, whether the journal has been told that it cannot be counted exactly.
     is_explained: Vec<bool>,
 }
 
@@ -38,10 +39,13 @@ pub(crate) fn write(stream: &mut Stream) {
 
 /// `None` once the thread is so far into ending that its counters are gone.
 fn read(stream: &mut Stream) -> Option<Record<'static>> {
-    let read = |open: &RefCell<Option<Counters>>| {
+    let read = |open: &RefCell<Option<Box<Counters>>>| {
         let (mut open, journal) = (open.try_borrow_mut().ok()?, stream.journal().clone());
         open.take_if(|open| open.journal_serial != journal.serial());
-        Some(open.get_or_insert_with(|| Counters::open(&journal)).read(&journal, stream))
+        Some(
+            open.get_or_insert_with(|| on_own_stack(|| Box::new(Counters::open(&journal))))
+                .read(&journal, stream),
+        )
     };
     OPEN.try_with(read).ok()?
 }
@@ -70,6 +74,12 @@ impl Counters {
                 if let Some(why) = why.filter(|_| !*is_explained) {
                     *is_explained = true;
                     stream.record(&Record::Warning(&format!("spans cannot count {name}: {why}")));
+                }
+                if index.is_some_and(|index| self.counters.is_estimated(index)) && !*is_explained {
+                    *is_explained = true;
+                    stream.record(&Record::Warning(&format!(
+                        "spans' counts of {name} are estimates, because events took turns on the hardware; count fewer"
+                    )));
                 }
                 known[index?]
             },

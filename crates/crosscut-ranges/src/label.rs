@@ -1,20 +1,12 @@
 //! Writes a name that comes again only once.
 
 use std::{
-    cell::Cell,
     hash::BuildHasher,
     sync::atomic::{AtomicU64, Ordering::Relaxed},
 };
 
 use crosscut_journal::{Journal, Label, Record, Stream};
 use foldhash::fast::FixedState;
-
-const RECENT_LABELS: usize = 256;
-
-thread_local! {
-    /// The hashes of labels that came without a cache, each with its ID once it has one.
-    static RECENT: [Cell<(u64, u32)>; RECENT_LABELS] = const { [const { Cell::new((0, 0)) }; RECENT_LABELS] };
-}
 
 /// Remembers the ID that the journal has for one label. Always use it with that label.
 #[derive(Debug, Default)]
@@ -38,7 +30,7 @@ pub(crate) fn id(
     label: &Label<'_>,
     cache: Option<&LabelCache>,
 ) -> Option<u32> {
-    let Some(LabelCache(cache)) = cache else { return recent(stream, journal.serial(), label) };
+    let Some(LabelCache(cache)) = cache else { return recent(stream, label) };
     let (cached, serial) = (cache.load(Relaxed), u64::from(journal.serial()));
     if cached >> 32 == serial {
         return Some(cached as u32);
@@ -49,16 +41,17 @@ pub(crate) fn id(
 
 /// Many names made at run time never come again, so one gets an ID only the second time.
 #[inline(always)]
-fn recent(stream: &mut Stream, serial: u32, label: &Label<'_>) -> Option<u32> {
-    let seed = u64::from(serial) << 32 | u64::from(label.category);
-    let hash = FixedState::with_seed(seed).hash_one((label.name, label.domain));
-    RECENT.with(|recent| {
-        let slot = &recent[hash as usize % RECENT_LABELS];
-        match slot.get() {
-            (known, id @ 1..) if known == hash => Some(id),
-            (known, _) => define(stream, *label, known == hash).inspect(|&id| slot.set((hash, id))),
-        }
-    })
+fn recent(stream: &mut Stream, label: &Label<'_>) -> Option<u32> {
+    let hash = FixedState::with_seed(label.category.into()).hash_one((label.name, label.domain));
+    let slot = hash as usize % stream.recent_labels().len();
+    let (known_hash, known_id) = stream.recent_labels()[slot];
+    let has_come_before = known_hash == hash;
+    if has_come_before && known_id != 0 {
+        return Some(known_id);
+    }
+    let id = define(stream, *label, has_come_before)?;
+    stream.recent_labels()[slot] = (hash, id);
+    Some(id)
 }
 
 /// The ID is 0, which serves only the next entry, unless it is to last and there are IDs left.

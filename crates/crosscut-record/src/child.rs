@@ -10,6 +10,7 @@ use std::{
 };
 
 use crosscut_journal::Ending;
+use rustix::process::{self, Pid, WaitId, WaitIdOptions};
 
 use crate::{Error, environment::Environment, inherited, signals::Signals};
 
@@ -84,7 +85,7 @@ impl Waiting {
 impl Drop for Waiting {
     fn drop(&mut self) {
         if self.go.take().is_some() {
-            self.child.wait(0);
+            self.child.reap();
         }
     }
 }
@@ -107,29 +108,36 @@ impl Child {
         unsafe { libc::kill(self.0, signal) };
     }
 
-    /// Whether it has left the recorder's process group, as `timeout` does.
-    pub(crate) fn has_own_group(self) -> bool {
-        // SAFETY: neither call takes a pointer.
-        unsafe { libc::getpgid(self.0) != libc::getpgrp() }
+    /// Its process group, if it has left the recorder's, as `timeout` does.
+    pub(crate) fn own_group(self) -> Option<Pid> {
+        process::getpgid(Pid::from_raw(self.0)).ok().filter(|group| *group != process::getpgrp())
     }
 
-    /// How it ended, if it has.
-    pub(crate) fn poll(self) -> Option<(Ending, CpuTime)> {
-        self.wait(libc::WNOHANG)
+    /// The signal that has stopped it since this was last asked.
+    pub(crate) fn new_stop(self) -> Option<c_int> {
+        let id = WaitId::Pid(Pid::from_raw(self.0)?);
+        process::waitid(id, WaitIdOptions::STOPPED | WaitIdOptions::NOHANG).ok()??.stopping_signal()
     }
 
-    fn wait(self, flags: c_int) -> Option<(Ending, CpuTime)> {
+    /// Until it is [reaped](Self::reap), `/proc` still describes it.
+    pub(crate) fn has_ended(self) -> bool {
+        let options = WaitIdOptions::EXITED | WaitIdOptions::NOHANG | WaitIdOptions::NOWAIT;
+        let status = Pid::from_raw(self.0).map(|pid| process::waitid(WaitId::Pid(pid), options));
+        !matches!(status, Some(Ok(None)))
+    }
+
+    /// Waits for it to end.
+    pub(crate) fn reap(self) -> (Ending, CpuTime) {
         // SAFETY: all zeros is a valid `rusage`.
         let (mut status, mut usage): (c_int, libc::rusage) = unsafe { mem::zeroed() };
         // SAFETY: both pointers are to the variables above.
-        let ending = match unsafe { libc::wait4(self.0, &raw mut status, flags, &raw mut usage) } {
-            0 => return None,
+        let ending = match unsafe { libc::wait4(self.0, &raw mut status, 0, &raw mut usage) } {
             -1 => Ending::Left,
             _ if libc::WIFSIGNALED(status) => Ending::Killed(libc::WTERMSIG(status)),
             _ => Ending::Exited(libc::WEXITSTATUS(status)),
         };
         let [user, system] = [usage.ru_utime, usage.ru_stime]
             .map(|time| Duration::new(time.tv_sec as u64, time.tv_usec as u32 * 1000));
-        Some((ending, CpuTime { user, system }))
+        (ending, CpuTime { user, system })
     }
 }

@@ -3,12 +3,12 @@
 use std::{
     ffi::OsString,
     fs,
-    os::fd::AsFd,
+    os::fd::{AsFd, RawFd},
     path::{self, PathBuf},
 };
 
 use crosscut_counters::ProcessCounters;
-use crosscut_journal::{Ending, Launch, Note};
+use crosscut_journal::{Ending, Launch, Note, Record};
 use crosscut_sampler::{Target, TimerSampler};
 use rustix::process::{Resource, Rlimit};
 
@@ -16,14 +16,19 @@ use crate::{
     Error, Options, Saved,
     agent::Unpacked,
     child::{Child, Waiting},
+    descriptors,
     environment::Environment,
-    host,
+    host, job_control,
     monitor::Monitor,
     options::Plan,
-    perf_maps, rank,
+    output::{self, Output},
+    perf_maps,
+    processes::{self, is_running},
+    rank,
     sampling::Watch,
-    signals::Signals,
-    storage::{self, Held},
+    signals::{Arrival, Signals},
+    storage::Held,
+    users::UserChanges,
 };
 
 /// A recording of another process, as `crosscut record` makes it.
@@ -40,51 +45,63 @@ pub struct Job {
     pub journal_folder: Option<PathBuf>,
     /// Whether to have Python and Java name their frames, which slows Python's calls.
     pub runtime_stacks: bool,
+    /// Whether to close the descriptors that the caller inherited, other than standard error, once
+    /// the program has them. A pipe then ends when the program closes it, as it would bare.
+    pub releases_descriptors: bool,
 }
 
 /// What launching and attaching have in common.
 struct Session {
     plan: Plan,
-    output: PathBuf,
+    output: Output,
     held: Held,
     signals: Signals,
+    /// Those to close once the program has them.
+    unwanted_descriptors: Vec<RawFd>,
 }
 
 impl Job {
     /// A job with no other settings.
     pub fn new(options: Options, output: impl Into<PathBuf>) -> Self {
-        Self { options, output: output.into(), journal_folder: None, runtime_stacks: false }
+        Self {
+            options,
+            output: output.into(),
+            journal_folder: None,
+            runtime_stacks: false,
+            releases_descriptors: false,
+        }
     }
 
     /// Runs `command` to its end. `agent` is `crosscut-agent`, built as a shared library.
     pub fn launch(&self, command: &[OsString], agent: &[u8]) -> Result<Saved, Error> {
-        let mut session = Session::begin(self)?;
-        let started = session.launch(command, agent, self.runtime_stacks);
+        let mut session = Session::begin(self, true)?;
+        let started = session.launch(self, command, agent);
         let (child, _agent, launch, mut monitor) =
-            started.inspect_err(|_| session.held.discard())?;
-        let (ending, cpu_time) = loop {
-            monitor.tick(session.signals.as_fd());
-            session.pass_signals_to(child);
-            if let Some(end) = child.poll() {
-                break end;
-            }
-        };
+            started.inspect_err(|_| _ = session.held.discard())?;
+        tell_outer_recorder();
+        let users = session.follow(child, &mut monitor);
+        let (ending, cpu_time) = child.reap();
+        // The program's end can be seen before the signal that caused it.
+        session.signals.read();
+        let died_of_interrupt =
+            session.signals.was_interrupted && ending == Ending::Killed(libc::SIGINT);
         monitor.stop(ending, Some(cpu_time));
-        let survivors = monitor.notebook.living.iter().filter(|&&pid| is_running(pid)).count();
-        if survivors > 0 {
-            let text = format!(
-                "processes that outlived the program, and are recorded only up to its end: {survivors}"
-            );
-            monitor.notebook.keep(Note::Warning(text));
-        }
-        session.finish(&launch, monitor)
+        let warnings = users.warning().into_iter().chain(session.survivors_warning(&monitor));
+        warnings.for_each(|text| monitor.notebook.keep(Note::Warning(text)));
+
+        let mut saved = session.finish(&launch, monitor)?;
+        // Bare, a Ctrl-C at this point would have met the shell's next command.
+        let is_ctrl_c = |it: &Arrival| it.signal == libc::SIGINT && it.is_from_terminal;
+        saved.was_interrupted = died_of_interrupt || session.signals.read().iter().any(is_ctrl_c);
+        Ok(saved)
     }
 
     /// Samples and counts a running process until it ends, the duration passes or the caller is
     /// sent a signal such as SIGINT. The process is left running.
     pub fn attach(&self, pid: u32) -> Result<Saved, Error> {
-        let mut session = Session::begin(self)?;
-        let (launch, mut monitor) = session.attach(pid).inspect_err(|_| session.held.discard())?;
+        let mut session = Session::begin(self, false)?;
+        let (launch, mut monitor) =
+            session.attach(pid).inspect_err(|_| _ = session.held.discard())?;
         while !monitor.is_over() && is_running(pid) && session.signals.read().is_empty() {
             monitor.tick(session.signals.as_fd());
         }
@@ -94,34 +111,66 @@ impl Job {
 }
 
 impl Session {
-    fn begin(job: &Job) -> Result<Self, Error> {
+    fn begin(job: &Job, launches: bool) -> Result<Self, Error> {
+        let unwanted_descriptors =
+            if job.releases_descriptors { descriptors::inherited() } else { Vec::new() };
         let plan = Plan::new(job.options.clone())?;
-        let output = rank::from_environment()
-            .map_or(job.output.clone(), |(rank, _)| storage::numbered(&job.output, rank));
-        storage::check_output(&output)?;
-        let signals = Signals::take().map_err(|error| Error::System("take signals", error))?;
-        let held = Held::create(&output, job.journal_folder.as_deref(), &plan.settings)?;
-        Ok(Self { plan, output, held, signals })
+        let path = rank::from_environment()
+            .map_or(job.output.clone(), |(rank, _)| output::numbered(&job.output, rank));
+        let output = Output::check(path)?;
+        let signals =
+            Signals::take(launches).map_err(|error| Error::System("take signals", error))?;
+        let held = Held::create(&output.path, job.journal_folder.as_deref(), &plan.settings)?;
+        Ok(Self { plan, output, held, signals, unwanted_descriptors })
     }
 
-    fn pass_signals_to(&mut self, child: Child) {
-        let missed = match child.has_own_group() {
-            true => self.signals.read().into_iter().map(|(signal, _)| signal).collect(),
-            false => self.signals.read_unshared(),
-        };
-        missed.into_iter().for_each(|signal| child.signal(signal));
+    /// Records until the program has ended.
+    fn follow(&mut self, child: Child, monitor: &mut Monitor) -> UserChanges {
+        let mut users = UserChanges::default();
+        loop {
+            monitor.tick(self.signals.as_fd());
+            while let Some(pid) = monitor.notebook.lately_ended.pop_first() {
+                users.look_at(pid);
+            }
+            users.look_at_some(&monitor.notebook.living);
+            let missed = match child.own_group() {
+                Some(_) => self.signals.read(),
+                None => self.signals.read_unshared(),
+            };
+            missed.into_iter().for_each(|arrival| child.signal(arrival.signal));
+            if let Some(signal) = child.new_stop() {
+                job_control::stop_with(child, signal, &mut self.signals);
+            }
+            if child.has_ended() {
+                users.look_at(child.pid());
+                return users;
+            }
+        }
+    }
+
+    fn survivors_warning(&self, monitor: &Monitor) -> Option<String> {
+        let mut survivors = monitor.notebook.living.clone();
+        if !monitor.sees_every_process {
+            survivors.extend(processes::writers_of(self.held.journal.folder()));
+        }
+        let count = survivors.into_iter().filter(|&pid| is_running(pid)).count();
+        (count > 0).then(|| {
+            format!(
+                "processes that outlived the program, and are recorded only up to its end: {count}"
+            )
+        })
     }
 
     fn launch(
         &mut self,
+        job: &Job,
         command: &[OsString],
         agent: &[u8],
-        runtime_stacks: bool,
     ) -> Result<(Child, Unpacked, Launch, Monitor), Error> {
         let (plan, folder) = (&self.plan, self.held.journal.folder());
         let agent = Unpacked::new(agent, folder)?;
         let mut environment = Environment::new(&self.held.unique_path(), &agent.path);
-        if runtime_stacks {
+        if job.runtime_stacks {
             environment.name_runtime_frames();
         }
         let mut waiting = Waiting::fork(command, &environment, &self.signals)?;
@@ -149,7 +198,9 @@ impl Session {
         watch.notes.extend(environment.warning.map(Note::Warning));
         let (pid, words) =
             (waiting.child.pid(), command.iter().map(|word| word.to_string_lossy().into()));
-        let launch = Launch { runtime_stacks, ..self.describe(pid, words.collect()) };
+        let launch =
+            Launch { runtime_stacks: job.runtime_stacks, ..self.describe(pid, words.collect()) };
+        descriptors::release(&self.unwanted_descriptors, &self.output.path);
         let monitor = self.monitor(&launch, watch, ProcessCounters::at_exec(pid, &plan.events))?;
         self.signals.post_witness();
         Ok((waiting.exec()?, agent, launch, monitor))
@@ -176,8 +227,10 @@ impl Session {
 
     fn describe(&self, pid: u32, command: Vec<String>) -> Launch {
         let (rank, ranks) = rank::from_environment().unzip();
-        let output =
-            path::absolute(&self.output).unwrap_or_default().into_os_string().into_encoded_bytes();
+        let output = path::absolute(&self.output.path)
+            .unwrap_or_default()
+            .into_os_string()
+            .into_encoded_bytes();
         Launch { rank, ranks: ranks.flatten(), output, ..host::launch(pid, command) }
     }
 
@@ -193,27 +246,35 @@ impl Session {
         Monitor::start(&self.held.journal, &self.plan, launch.clone(), watch, counters)
     }
 
-    fn finish(self, launch: &Launch, monitor: Monitor) -> Result<Saved, Error> {
+    fn finish(&self, launch: &Launch, monitor: Monitor) -> Result<Saved, Error> {
         let folder = self.held.journal.folder();
         if !folder.exists() {
             let why = "it was removed while the program ran; keep it out of the program's way with --journal-dir";
             return Err(Error::BadJournal(folder.into(), why.into()));
         }
-        let saved = self.held.save(monitor.assemble(None)?, self.output)?;
-        perf_maps::remove(launch, &saved.trace, self.held.journal.folder());
-        self.held.discard();
+        let assembled = monitor.assemble(None)?;
+        let is_damaged = assembled.is_damaged;
+        let saved = self.held.save(assembled, &self.output)?;
+        if !is_damaged {
+            perf_maps::remove(launch, &saved.trace, folder);
+            self.held.discard();
+        }
         Ok(saved)
     }
 }
 
-/// A process that has ended but has not been waited for does not count.
-pub(crate) fn is_running(pid: u32) -> bool {
-    let Ok(status) = fs::read(format!("/proc/{pid}/status")) else { return false };
-    let status = String::from_utf8_lossy(&status);
-    !(status.contains("\nState:\tZ") && status.contains("\nThreads:\t1\n"))
+/// If this recorder is itself being recorded, the other trace must say why it lacks so much.
+fn tell_outer_recorder() {
+    let warning = Record::Warning(
+        "the program ran \"crosscut record\" itself, so the spans, ranges and commands of what that \
+         launched are in its trace and not in this one",
+    );
+    if let Some(outer) = crosscut_journal::current() {
+        crosscut_journal::with_stream(outer, |stream| stream.record(&warning));
+    }
 }
 
-/// There is a descriptor for each CPU, thread and library. Returns the limit as it was.
+/// There is a descriptor for each CPU and thread. Returns the limit as it was.
 fn raise_descriptor_limit() -> Rlimit {
     let limit = rustix::process::getrlimit(Resource::Nofile);
     let _ =

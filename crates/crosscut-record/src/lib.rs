@@ -4,6 +4,8 @@
 mod agent;
 #[allow(unsafe_code)]
 mod child;
+#[allow(unsafe_code)]
+mod descriptors;
 mod environment;
 mod error;
 #[allow(unsafe_code)]
@@ -11,10 +13,14 @@ mod host;
 #[allow(unsafe_code)]
 mod inherited;
 mod job;
+#[allow(unsafe_code)]
+mod job_control;
 mod monitor;
 mod notebook;
 mod options;
+mod output;
 mod perf_maps;
+mod processes;
 mod rank;
 mod recording;
 mod recover;
@@ -22,6 +28,7 @@ mod sampling;
 #[allow(unsafe_code)]
 mod signals;
 mod storage;
+mod users;
 
 pub use crosscut_layer::{HandedCommand, HandedQueue};
 pub use error::Error;

@@ -2,23 +2,29 @@
 
 use std::{os::fd::BorrowedFd, time::Duration};
 
-use crosscut_assemble::{Sources, assemble};
+use crosscut_assemble::{Assembled, Sources, assemble};
 use crosscut_counters::ProcessCounters;
 use crosscut_journal::{Ending, Journal, Launch, Note, monotonic_ns};
 use crosscut_sampler::Sampler;
-use crosscut_trace::Trace;
-use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use rustix::{
+    event::{PollFd, PollFlags, Timespec, poll},
+    time::{ClockId, clock_gettime},
+};
 
 use crate::{Error, child::CpuTime, host, notebook::Notebook, options::Plan, sampling::Watch};
 
 const TICK_NS: u64 = 10_000_000;
 /// Counters are read at every tick at first, and later at this share of the time so far.
 const READINGS_PER_ELAPSED: u64 = 1000;
+/// A reading visits every thread, under a lock that the program needs to start or end one. So the
+/// pause after a reading is at least this many times its cost.
+const PAUSE_PER_READING_COST: u64 = 50;
 
 pub(crate) struct Monitor {
     journal: Journal,
     pub(crate) notebook: Notebook,
     sampler: Option<Box<dyn Sampler>>,
+    pub(crate) sees_every_process: bool,
     /// The CPU time that one unit of weight stands for, and whether the kernel's is included.
     coverage: Option<(u64, bool)>,
     counters: ProcessCounters,
@@ -38,6 +44,11 @@ enum Phase {
 
 fn after(time_ns: u64, wait: Duration) -> u64 {
     time_ns.saturating_add(wait.as_nanos().try_into().unwrap_or(u64::MAX))
+}
+
+/// The calling thread's CPU time.
+fn own_cpu_ns() -> u64 {
+    after(0, clock_gettime(ClockId::ThreadCPUTime).try_into().unwrap_or_default())
 }
 
 impl Monitor {
@@ -67,6 +78,7 @@ impl Monitor {
             journal: journal.clone(),
             notebook,
             sampler: watch.sampler,
+            sees_every_process: watch.sees_every_process,
             coverage,
             counters,
             baselines: vec![(0, None); plan.events.len()],
@@ -106,15 +118,21 @@ impl Monitor {
                 self.close(until_ns);
                 self.coverage = None;
             }
-            Phase::Recording { .. } if now_ns >= self.next_reading_ns => {
-                self.read_counters(Some(now_ns)).map(|counts| self.notebook.jot(counts));
-                self.notebook.jot(Note::Ticks(self.journal.now()));
-                let elapsed_ns = now_ns - self.notebook.window_ns.start;
-                self.next_reading_ns =
-                    now_ns + (TICK_NS * 9 / 10).max(elapsed_ns / READINGS_PER_ELAPSED);
-            }
+            Phase::Recording { .. } if now_ns >= self.next_reading_ns => self.take_reading(now_ns),
             _ => {}
         }
+    }
+
+    fn take_reading(&mut self, now_ns: u64) {
+        let started_ns = own_cpu_ns();
+        if let Some(counts) = self.read_counters(Some(now_ns)) {
+            self.notebook.jot(counts);
+        }
+        let cost_ns = own_cpu_ns() - started_ns;
+        self.notebook.jot(Note::Ticks(self.journal.now()));
+        let elapsed_ns = now_ns - self.notebook.window_ns.start;
+        let pause_ns = (TICK_NS * 9 / 10).max(elapsed_ns / READINGS_PER_ELAPSED);
+        self.next_reading_ns = now_ns + pause_ns.max(cost_ns * PAUSE_PER_READING_COST);
     }
 
     fn drain(&mut self) {
@@ -166,6 +184,7 @@ impl Monitor {
             self.close(time_ns.min(until_ns));
         }
         self.drain();
+        self.notebook.note_truncations();
         self.notebook.keep(Note::Ticks(self.journal.now()));
         self.notebook.keep(Note::Ended(time_ns, ending));
         if let Some(((period_ns, includes_kernel), time)) = self.coverage.zip(cpu_time) {
@@ -174,7 +193,9 @@ impl Monitor {
             let percent = (self.notebook.sampled_weight * period_ns * 100)
                 .checked_div(used_ns)
                 .unwrap_or(100);
-            if used_ns > 300 * period_ns && percent < 70 {
+            // The kernel measures CPU time exactly, but only estimates how much of it was the user's.
+            let least_percent = if includes_kernel { 90 } else { 70 };
+            if used_ns > 300 * period_ns && percent < least_percent {
                 self.notebook.keep(Note::Warning(format!(
                     "samples cover only {percent}% of the program's CPU time; threads that live for less than \
                      one period get none, and nor, under CPU timers, do static programs or threads that block SIGURG"
@@ -184,13 +205,12 @@ impl Monitor {
     }
 
     /// Makes the trace. `outer` is the journal that the process's threads wrote to, if not this one.
-    pub(crate) fn assemble(mut self, outer: Option<&Journal>) -> Result<Trace, Error> {
+    pub(crate) fn assemble(mut self, outer: Option<&Journal>) -> Result<Assembled, Error> {
         let (files, warnings) = self.sampler.map(Sampler::finish).unwrap_or_default();
         warnings.into_iter().for_each(|text| self.notebook.keep(Note::Warning(text)));
         let mut sources = Sources::new(&self.journal);
         (sources.outer, sources.unwritten) = (outer, self.notebook.unwritten);
-        sources.files =
-            files.iter().map(|(image, file)| (image.path(), image.build_id(), file)).collect();
+        sources.symbols = files.into_symbols();
         assemble(sources)
             .map_err(|error| Error::BadJournal(self.journal.folder().into(), error.to_string()))
     }

@@ -1,9 +1,12 @@
 //! Writes what the recorder sees to its stream of the journal.
 
-use std::{collections::BTreeSet, ops::Range};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    ops::Range,
+};
 
 use crosscut_journal::{Address, Change, Code, Loss, Note, Record, Stream};
-use crosscut_sampler::{self as sampler, Observation, Sample};
+use crosscut_sampler::{self as sampler, Observation, Sample, Truncation};
 use foldhash::HashMap;
 
 pub(crate) struct Notebook {
@@ -15,6 +18,10 @@ pub(crate) struct Notebook {
     pub(crate) sampled_weight: u64,
     /// The processes that were seen to start and not to end.
     pub(crate) living: BTreeSet<u32>,
+    /// Those that were seen to end since this was last emptied.
+    pub(crate) lately_ended: BTreeSet<u32>,
+    /// The weight of the samples that each cause truncated.
+    truncations: BTreeMap<Truncation, u64>,
     /// By the address of its image, which the sampler keeps, or by the process that generated it.
     codes: HashMap<Result<usize, u32>, u32>,
     stacks: HashMap<(Option<u32>, Option<Address>), u32>,
@@ -22,15 +29,16 @@ pub(crate) struct Notebook {
 
 impl Notebook {
     pub(crate) fn new(stream: Stream) -> Self {
-        let (unwritten, sampled_weight, living, codes, stacks) = Default::default();
         Self {
             stream,
-            unwritten,
+            unwritten: Vec::new(),
             window_ns: u64::MAX..u64::MAX,
-            sampled_weight,
-            living,
-            codes,
-            stacks,
+            sampled_weight: 0,
+            living: BTreeSet::new(),
+            lately_ended: BTreeSet::new(),
+            truncations: BTreeMap::new(),
+            codes: HashMap::default(),
+            stacks: HashMap::default(),
         }
     }
 
@@ -44,6 +52,12 @@ impl Notebook {
         if self.jot(note.clone()).is_none() {
             self.unwritten.push(note);
         }
+    }
+
+    /// Writes why samples were truncated. Call this after the last.
+    pub(crate) fn note_truncations(&mut self) {
+        let causes = self.truncations.iter().map(|(cause, weight)| (cause.to_string(), *weight));
+        self.keep(Note::Truncations(causes.collect()));
     }
 
     pub(crate) fn observe(&mut self, observation: Observation<'_>) {
@@ -80,6 +94,7 @@ impl Notebook {
             sampler::Change::Ended => Change::Ended,
             sampler::Change::ProcessEnded => {
                 self.living.remove(&pid);
+                self.lately_ended.insert(pid);
                 Change::ProcessEnded
             }
             _ => return None,
@@ -87,13 +102,18 @@ impl Notebook {
     }
 
     fn sample(&mut self, sample: &Sample<'_>) -> Option<()> {
-        let mut stack = if sample.is_complete { None } else { Some(self.stack(None, None)?) };
+        let mut stack =
+            if sample.truncation.is_none() { None } else { Some(self.stack(None, None)?) };
         for &frame in sample.frames.iter().rev() {
             let frame = self.address(sample, frame)?;
             stack = Some(self.stack(stack, Some(frame))?);
         }
         let Sample { time_ns, pid, tid, weight, .. } = *sample;
-        self.jot(Note::Sample { time_ns, pid, tid, weight, stack })
+        self.jot(Note::Sample { time_ns, pid, tid, weight, stack })?;
+        if let Some(cause) = sample.truncation {
+            *self.truncations.entry(cause).or_default() += u64::from(weight);
+        }
+        Some(())
     }
 
     fn stack(&mut self, parent: Option<u32>, frame: Option<Address>) -> Option<u32> {

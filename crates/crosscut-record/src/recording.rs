@@ -82,7 +82,7 @@ impl Recording {
             }
             monitor.stop(Ending::Left, None);
             if is_wanted.get() == Some(&true) {
-                monitor.assemble(outer)
+                monitor.assemble(outer).map(|assembled| assembled.trace)
             } else {
                 Ok(Trace::default())
             }

@@ -1,60 +1,60 @@
 //! Finishes the work of a recorder that was killed.
 
-use std::{ffi::OsStr, fs, os::unix::ffi::OsStrExt, path::Path};
-
-use crosscut_assemble::{Sources, assemble, launch_of};
-use crosscut_journal::JOURNAL_VARIABLE;
-
-use crate::{
-    Error, Saved, perf_maps,
-    storage::{self, Held},
+use std::{
+    ffi::OsStr,
+    os::unix::ffi::OsStrExt,
+    path::{Path, PathBuf},
 };
 
+use crosscut_assemble::{Sources, assemble, launch_of};
+use crosscut_journal::Launch;
+
+use crate::{Error, Saved, output::Output, perf_maps, processes, storage::Held};
+
+const USUAL_NAME: &str = "run.crosscut";
+
 /// Makes the trace of the journal in `folder` and saves it: at `output`, or else under the name that
-/// its recorder would have used. The journal is then removed, unless the program is still writing it.
+/// its recorder would have used. That is beside the journal or, if it cannot be, in the working folder.
+///
+/// Of a damaged journal it saves all that can be read, and the trace's warnings say what could not.
+/// The journal is then removed, unless it is damaged or the program is still writing it.
 pub fn recover(folder: &Path, output: Option<&Path>) -> Result<Saved, Error> {
     let held = Held::take_over(folder)?;
-    let unreadable =
-        |error: crosscut_journal::Error| Error::BadJournal(folder.into(), error.to_string());
-    let launch = launch_of(&held.journal).map_err(unreadable)?;
-    // A journal may come from someone else, so it chooses the file's name but not its folder.
-    let name =
-        Path::new(OsStr::from_bytes(&launch.output)).file_name().unwrap_or("run.crosscut".as_ref());
-    let is_beside =
-        folder.file_name().is_some_and(|own| own.as_bytes().starts_with(name.as_bytes()));
-    let usual = folder.with_file_name(if is_beside { name } else { "run.crosscut".as_ref() });
-    let output = output.map_or(usual, Path::to_path_buf);
-    storage::check_output(&output)?;
+    let launch = launch_of(&held.journal).unwrap_or_default();
+    let output = match output {
+        Some(path) => Output::check(path.into())?,
+        None => usual_output(folder, &launch)?,
+    };
 
-    let was_in_use = is_written_by(launch.pid, held.journal.folder());
-    let mut trace = assemble(Sources::new(&held.journal)).map_err(unreadable)?;
-    let is_in_use = was_in_use
-        || trace
-            .processes
-            .rows()
-            .iter()
-            .any(|process| is_written_by(process.pid, held.journal.folder()));
+    let is_in_use = !processes::writers_of(folder).is_empty();
+    let mut assembled = assemble(Sources::new(&held.journal))
+        .map_err(|error| Error::BadJournal(folder.into(), error.to_string()))?;
     if is_in_use {
-        trace.run.warnings.push(
+        assembled.trace.run.warnings.push(
             "the program is still running, so the journal is kept; recover it again once it ends"
                 .into(),
         );
     }
-    let saved = held.save(trace, output)?;
-    if !is_in_use {
+    let is_needed = is_in_use || assembled.is_damaged;
+    let mut saved = held.save(assembled, &output)?;
+    if !is_needed {
         perf_maps::remove(&launch, &saved.trace, held.journal.folder());
-        held.discard();
+        if !held.discard() {
+            saved.remarks.push(format!("the journal {} cannot be removed", folder.display()));
+        }
     }
     Ok(saved)
 }
 
-fn is_written_by(pid: u32, journal: &Path) -> bool {
-    let environment = fs::read(format!("/proc/{pid}/environ")).unwrap_or_default();
-    let mut variables = environment.split(|&byte| byte == 0);
-    let named = variables.find_map(|variable| {
-        variable.strip_prefix(JOURNAL_VARIABLE.as_bytes())?.strip_prefix(b"=")
-    });
-    named.is_some_and(|named| {
-        fs::canonicalize(OsStr::from_bytes(named)).ok() == fs::canonicalize(journal).ok()
-    })
+/// A journal may come from someone else, so it chooses the file's name but not its folder.
+fn usual_output(folder: &Path, launch: &Launch) -> Result<Output, Error> {
+    let intended = Path::new(OsStr::from_bytes(&launch.output)).file_name();
+    let is_beside = |name: &&OsStr| {
+        folder.file_name().is_some_and(|own| own.as_bytes().starts_with(name.as_bytes()))
+    };
+    let name = intended.filter(is_beside).unwrap_or(USUAL_NAME.as_ref());
+    let beside = folder.with_file_name(name);
+    let is_writable =
+        rustix::fs::access(crate::output::folder_of(&beside), rustix::fs::Access::WRITE_OK);
+    Output::check(if is_writable.is_ok() { beside } else { PathBuf::from(name) })
 }

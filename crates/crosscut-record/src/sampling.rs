@@ -13,6 +13,8 @@ const CPU_CLOCK: &str = "cpu-clock";
 #[derive(Default)]
 pub(crate) struct Watch {
     pub(crate) sampler: Option<Box<dyn Sampler>>,
+    /// Whether it is told of every process, and not only of those that it samples.
+    pub(crate) sees_every_process: bool,
     pub(crate) notes: Vec<Note>,
 }
 
@@ -57,7 +59,7 @@ impl Watch {
                 Ok,
             )?);
         }
-        Ok(Self { sampler: Some(Box::new(sampler)), notes })
+        Ok(Self { sampler: Some(Box::new(sampler)), sees_every_process: true, notes })
     }
 
     pub(crate) fn by_timers(plan: &Plan, sampler: TimerSampler, why: &Refusal) -> Self {
@@ -76,12 +78,12 @@ impl Watch {
                 "sampled by CPU timers{instead}, at the rate of the kernel's tick: {why}"
             )),
         ];
-        Self { sampler: Some(Box::new(sampler)), notes }
+        Self { sampler: Some(Box::new(sampler)), sees_every_process: false, notes }
     }
 
     pub(crate) fn refused(plan: &Plan, why: &impl Display) -> Self {
         let warning =
             plan.options.samples.then(|| Note::Warning(format!("cannot sample CPU stacks: {why}")));
-        Self { sampler: None, notes: warning.into_iter().collect() }
+        Self { sampler: None, sees_every_process: false, notes: warning.into_iter().collect() }
     }
 }

@@ -1,8 +1,8 @@
-//! Takes the signals that would end the recorder, and tells which of them the program did not get.
+//! Takes the signals that would end or stop the recorder, and tells which of them the program did not get.
 
 use std::{
     ffi::c_int,
-    fs::{self, File},
+    fs::File,
     io::{self, Read},
     mem,
     os::fd::{AsFd, BorrowedFd, FromRawFd},
@@ -12,11 +12,16 @@ use std::{
 };
 
 use libc::{
-    SIGALRM, SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGXCPU, SIGXFSZ,
+    SIGALRM, SIGCHLD, SIGCONT, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGTSTP, SIGTTIN, SIGTTOU,
+    SIGUSR1, SIGUSR2, SIGXCPU, SIGXFSZ,
 };
+
+use crate::processes::Status;
 
 /// Those that users and batch schedulers send to a job.
 const RELAYED: [c_int; 8] = [SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM, SIGXCPU];
+/// The recorder stops only when the program does. Of these, only the first is passed on.
+const JOB_CONTROL: [c_int; 4] = [SIGTSTP, SIGTTIN, SIGTTOU, SIGCONT];
 /// A scheduler signals a job's processes one after another.
 const STRAGGLER_WAIT: Duration = Duration::from_millis(30);
 
@@ -26,14 +31,28 @@ pub(crate) struct Signals {
     inherited_mask: libc::sigset_t,
     inherited_child_handler: libc::sighandler_t,
     witness: Option<Child>,
+    /// Those that have been taken from the kernel and not yet acted on.
+    arrived: Vec<Arrival>,
+    was_continued: bool,
+    /// Whether a SIGINT has ever arrived.
+    pub(crate) was_interrupted: bool,
+}
+
+/// A signal that the recorder was sent.
+#[derive(Clone, Copy)]
+pub(crate) struct Arrival {
+    pub(crate) signal: c_int,
+    pub(crate) is_from_terminal: bool,
 }
 
 impl Signals {
-    pub(crate) fn take() -> io::Result<Self> {
+    /// `follows_child` is for a recorder that launches its program.
+    pub(crate) fn take(follows_child: bool) -> io::Result<Self> {
         // SAFETY: all zeros is an empty set, and the descriptor is new.
         unsafe {
             let (mut taken, mut inherited_mask) = mem::zeroed();
-            for signal in RELAYED.into_iter().chain([SIGCHLD, SIGXFSZ]) {
+            let job_control = JOB_CONTROL.into_iter().filter(|_| follows_child);
+            for signal in RELAYED.into_iter().chain([SIGCHLD, SIGXFSZ]).chain(job_control) {
                 libc::sigaddset(&raw mut taken, signal);
             }
             let descriptor =
@@ -49,6 +68,9 @@ impl Signals {
                 inherited_mask,
                 inherited_child_handler,
                 witness: None,
+                arrived: Vec::new(),
+                was_continued: false,
+                was_interrupted: false,
             })
         }
     }
@@ -72,6 +94,7 @@ impl Signals {
         self.dismiss_witness();
         self.witness = Command::new("cat")
             .env_remove("LD_PRELOAD")
+            .current_dir("/")
             .stdin(Stdio::piped())
             .stdout(Stdio::null())
             .stderr(Stdio::null())
@@ -83,46 +106,63 @@ impl Signals {
         self.witness.take().map(|mut witness| witness.kill().and_then(|()| witness.wait()));
     }
 
-    /// The signals that have arrived, each with whether a terminal sent it.
-    pub(crate) fn read(&mut self) -> Vec<(c_int, bool)> {
-        let (mut arrived, mut record) = (Vec::new(), [0; size_of::<libc::signalfd_siginfo>()]);
+    fn receive(&mut self) {
+        let mut record = [0; size_of::<libc::signalfd_siginfo>()];
         while self.queue.read_exact(&mut record).is_ok() {
             // SAFETY: the kernel wrote one of these, which are all integers.
             let info: libc::signalfd_siginfo = unsafe { mem::transmute(record) };
-            arrived.push((info.ssi_signo.cast_signed(), info.ssi_code == libc::SI_KERNEL));
+            let signal = info.ssi_signo.cast_signed();
+            self.was_interrupted |= signal == SIGINT;
+            if signal == SIGCONT {
+                // As in the kernel, it cancels a stop that has not happened yet.
+                self.arrived.retain(|earlier| earlier.signal != SIGTSTP);
+                self.was_continued = true;
+            } else if signal == SIGTSTP || RELAYED.contains(&signal) {
+                let is_from_terminal = info.ssi_code == libc::SI_KERNEL;
+                self.arrived.push(Arrival { signal, is_from_terminal });
+            }
         }
-        arrived.retain(|(signal, _)| RELAYED.contains(signal));
-        arrived
     }
 
-    /// The signals that were sent to the recorder alone.
-    pub(crate) fn read_unshared(&mut self) -> Vec<c_int> {
-        let mut arrived = self.read();
-        if arrived.is_empty() {
+    /// The signals that have arrived and that the program should have too.
+    pub(crate) fn read(&mut self) -> Vec<Arrival> {
+        self.receive();
+        mem::take(&mut self.arrived)
+    }
+
+    /// Whether a SIGCONT has arrived since this was last asked.
+    pub(crate) fn take_continuation(&mut self) -> bool {
+        self.receive();
+        mem::take(&mut self.was_continued)
+    }
+
+    /// Those of [`read`](Self::read) that were sent to the recorder alone.
+    pub(crate) fn read_unshared(&mut self) -> Vec<Arrival> {
+        self.receive();
+        if self.arrived.is_empty() {
             return Vec::new();
         }
         thread::sleep(STRAGGLER_WAIT);
         // The witness speaks for all that has come until it is replaced.
-        arrived.extend(self.read());
+        let mut arrived = self.read();
         let pending = self.witness.as_ref().and_then(|witness| pending_signals(witness.id()));
         if pending != Some(0) {
             self.post_witness();
         }
-        let is_shared = |signal: c_int, by_terminal| {
-            pending.map_or(by_terminal, |set| set >> (signal - 1) & 1 == 1)
-        };
+        arrived.retain(|&Arrival { signal, is_from_terminal }| {
+            // A SIGCONT clears the witness's SIGTSTP, but a terminal signals the whole job anyway.
+            let is_shared = match pending {
+                Some(set) if signal != SIGTSTP || !is_from_terminal => set >> (signal - 1) & 1 == 1,
+                _ => is_from_terminal,
+            };
+            !is_shared
+        });
         arrived
-            .into_iter()
-            .filter(|&(signal, by_terminal)| !is_shared(signal, by_terminal))
-            .map(|(signal, _)| signal)
-            .collect()
     }
 }
 
 fn pending_signals(pid: u32) -> Option<u64> {
-    let status = fs::read_to_string(format!("/proc/{pid}/status")).ok()?;
-    u64::from_str_radix(status.lines().find_map(|line| line.strip_prefix("ShdPnd:"))?.trim(), 16)
-        .ok()
+    u64::from_str_radix(Status::read(pid)?.field("ShdPnd")?, 16).ok()
 }
 
 impl AsFd for Signals {

@@ -1,18 +1,20 @@
-//! Where a recording's files go.
+//! Looks after a journal's folder, from its making until its trace is saved.
 
 use std::{
-    ffi::OsStr,
     fs::{self, File},
     io,
     path::{Path, PathBuf},
 };
 
-use crosscut_assemble::launch_of;
+use crosscut_assemble::{Assembled, launch_of};
 use crosscut_journal::{Journal, Settings};
 use crosscut_trace::Trace;
 use rustix::fs::{FallocateFlags, FlockOperation};
 
-use crate::{Error, host};
+use crate::{
+    Error, host,
+    output::{Output, folder_of, is_special, numbered},
+};
 
 /// Room that is held while the program runs, so that a trace fits even if the program fills the disk.
 const BALLAST_FILE: &str = "ballast";
@@ -26,36 +28,11 @@ pub struct Saved {
     pub path: PathBuf,
     /// What it holds.
     pub trace: Trace,
-}
-
-/// `run.crosscut` becomes `run.3.crosscut`. A device, such as `/dev/null`, stays what it is.
-pub(crate) fn numbered(path: &Path, number: u32) -> PathBuf {
-    if is_special(path) {
-        return path.into();
-    }
-    let mut extension = OsStr::new(&number.to_string()).to_owned();
-    path.extension().into_iter().for_each(|old| extension.extend([OsStr::new("."), old]));
-    path.with_extension(extension)
-}
-
-fn is_special(path: &Path) -> bool {
-    fs::metadata(path).is_ok_and(|existing| !existing.is_file() && !existing.is_dir())
-}
-
-fn folder_of(path: &Path) -> &Path {
-    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
-}
-
-/// Fails now if saving would fail later.
-pub(crate) fn check_output(path: &Path) -> Result<(), Error> {
-    let check = || match path {
-        _ if path.is_dir() || path.as_os_str().as_encoded_bytes().ends_with(b"/") => {
-            Err(rustix::io::Errno::ISDIR.into())
-        }
-        _ if is_special(path) => Ok(rustix::fs::access(path, rustix::fs::Access::WRITE_OK)?),
-        _ => tempfile::tempfile_in(folder_of(path)).map(drop),
-    };
-    check().map_err(|error| Error::Output(path.into(), error))
+    /// What the user should be told about the files, such as why `path` is not the one asked for.
+    pub remarks: Vec<String>,
+    /// Whether the caller was sent SIGINT, and the program did not deal with it. A command-line tool
+    /// should then die of that signal itself, so that a shell stops its loop or script.
+    pub was_interrupted: bool,
 }
 
 /// A journal that this process is in charge of.
@@ -103,7 +80,7 @@ impl Held {
 
     pub(crate) fn take_over(folder: &Path) -> Result<Self, Error> {
         let failed = |why: String| Error::BadJournal(folder.into(), why);
-        let journal = Journal::open(folder).map_err(|error| failed(error.to_string()))?;
+        let journal = Journal::open_to_read(folder).map_err(|error| failed(error.to_string()))?;
         match lock(folder) {
             Err(error) if error.kind() == io::ErrorKind::WouldBlock => {
                 Err(failed("its recorder is still running".into()))
@@ -122,19 +99,31 @@ impl Held {
     }
 
     /// Writes the trace. The journal is kept until [`discard`](Self::discard).
-    pub(crate) fn save(&self, trace: Trace, path: PathBuf) -> Result<Saved, Error> {
-        let _ = fs::remove_file(self.journal.folder().join(BALLAST_FILE));
-        match trace.save(&path) {
-            Ok(()) => Ok(Saved { path, trace }),
-            Err(cause) => {
-                Err(Error::Unsaved { output: path, journal: self.journal.folder().into(), cause })
-            }
+    pub(crate) fn save(&self, assembled: Assembled, output: &Output) -> Result<Saved, Error> {
+        let journal = self.journal.folder();
+        let _ = fs::remove_file(journal.join(BALLAST_FILE));
+        let path = output.save(&assembled.trace).map_err(|cause| Error::Unsaved {
+            output: output.path.clone(),
+            journal: journal.into(),
+            cause,
+        })?;
+        let mut remarks = Vec::new();
+        if path != output.path {
+            let taken = output.path.display();
+            remarks.push(format!(
+                "{taken} was written by something else meanwhile, and is left alone"
+            ));
         }
+        if assembled.is_damaged {
+            remarks.push(format!("part of the journal was lost, so {} is kept", journal.display()));
+        }
+        Ok(Saved { path, trace: assembled.trace, remarks, was_interrupted: false })
     }
 
-    pub(crate) fn discard(&self) {
+    /// Removes the journal, and says whether it could.
+    pub(crate) fn discard(&self) -> bool {
         // A process that outlives the program may add a stream while the folder is being emptied.
-        (0..3).any(|_| fs::remove_dir_all(self.journal.folder()).is_ok());
+        (0..3).any(|_| fs::remove_dir_all(self.journal.folder()).is_ok())
     }
 }
 
@@ -146,7 +135,8 @@ fn lock(folder: &Path) -> io::Result<File> {
 
 /// A recorder takes the lock before it notes the launch, so one that is just starting is left alone.
 fn is_abandoned(folder: &Path) -> bool {
-    Journal::open(folder).is_ok_and(|journal| launch_of(&journal).is_ok()) && lock(folder).is_ok()
+    Journal::open_to_read(folder).is_ok_and(|journal| launch_of(&journal).is_ok())
+        && lock(folder).is_ok()
 }
 
 fn reserve_ballast(folder: &Path) -> Option<()> {

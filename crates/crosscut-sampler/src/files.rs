@@ -1,65 +1,126 @@
-//! Keeps each file of code open from when it is first mapped.
+//! Keeps what is needed of each file of code, without keeping the file.
+//!
+//! A file can be deleted or rebuilt before the recording ends, as drivers' kernels and autotuners'
+//! plug-ins are. Holding it open would keep its disk space in use and its mount busy. So its unwind
+//! tables and symbols are copied instead, in two steps that keep the copying small:
+//!
+//! 1. When it is mapped, if they are small, or if its path does not lead to it from here.
+//! 2. Otherwise when a sample first passes through it.
+//!
+//! What is past the limits below is read from the file's path at the end, if it is still the same.
 
 use std::{
+    ffi::OsStr,
     fs::{self, File},
-    os::unix::fs::MetadataExt,
-    path::Path,
+    path::{Path, PathBuf},
     sync::Arc,
 };
 
-use crosscut_unwind::{Image, Mapping};
+use crosscut_symbols::Symbols;
+use crosscut_unwind::{FileStamp, Image, Mapping};
 use foldhash::HashMap;
 
-/// A file's device, inode and time of change.
-type Identity = (u64, u64, i64, i64);
+/// The most to copy of a file that no sample may ever need.
+const SMALL_BYTES: u64 = 1 << 20;
+/// The most to copy of a file at once. It takes about 20 ms, while samples wait in their rings.
+const LARGE_BYTES: u64 = 32 << 20;
+/// The most to hold of all files' symbols.
+const ALL_BYTES: u64 = 1 << 30;
 
 /// The executables and libraries that sampled processes mapped.
 #[derive(Debug, Default)]
 pub struct Files {
-    open: HashMap<Identity, (Arc<Image>, File)>,
+    images: HashMap<FileStamp, Arc<Image>>,
     vdso: Option<Arc<Image>>,
+    /// Those whose symbols wait for a first sample, with whether their own path led to them.
+    uncopied: HashMap<FileStamp, bool>,
+    copies: Vec<(PathBuf, Symbols)>,
+    copied_bytes: u64,
 }
 
 impl Files {
-    /// Every file, whether or not its path still leads to it.
-    pub fn iter(&self) -> impl Iterator<Item = (&Image, &File)> {
-        self.open.values().map(|(image, file)| (&**image, file))
+    /// The path of each file whose symbols were copied, with those symbols.
+    pub fn into_symbols(self) -> Vec<(PathBuf, Symbols)> {
+        self.copies
     }
 
     pub(crate) fn image(&mut self, pid: u32, mapping: &Mapping) -> Option<Arc<Image>> {
-        let (path, Mapping { range, .. }) = (mapping.has_file().then_some(&mapping.path)?, mapping);
-        let Ok(relative) = path.strip_prefix("/") else {
-            self.vdso = self.vdso.take().or_else(|| self.keep(Mapping::open(path).ok()?, path));
+        let path = mapping.has_file().then_some(&mapping.path)?;
+        if path.is_relative() {
+            if self.vdso.is_none() {
+                self.vdso = self.add(&Mapping::open(path).ok()?, path, Vec::new());
+            }
             return self.vdso.clone();
-        };
-        // The first needs privilege but finds even a deleted file. The second looks into containers.
-        let process = Path::new("/proc").join(pid.to_string());
-        let routes = [
-            process.join(format!("map_files/{:x}-{:x}", range.start, range.end)),
-            process.join("root").join(relative),
-            path.clone(),
-        ];
-        // By now another file may be mapped at the same place.
-        let is_stale = routes[0].read_link().is_ok_and(|now| {
-            !now.as_os_str().as_encoded_bytes().starts_with(path.as_os_str().as_encoded_bytes())
-        });
-        let mut routes = routes[usize::from(is_stale)..].iter();
+        }
+        let routes = routes(pid, mapping);
         // Where no folder allows execution, the agent is one of the recorder's own descriptors.
         let own = || {
             let links = mapping.is_in_memory().then(|| fs::read_dir("/proc/self/fd"))?.ok()?;
             mapping.open_by_link(links.flatten().map(|link| link.path()))
         };
-        self.keep(routes.find_map(|route| Mapping::open(route).ok()).or_else(own)?, path)
+        let file = routes.iter().find_map(|route| Mapping::open(route).ok()).or_else(own)?;
+        self.add(&file, path, routes)
     }
 
-    fn keep(&mut self, file: File, path: &Path) -> Option<Arc<Image>> {
-        let about = file.metadata().ok()?;
-        let key = (about.dev(), about.ino(), about.mtime(), about.mtime_nsec());
-        if let Some((image, _)) = self.open.get(&key) {
+    fn add(&mut self, file: &File, path: &Path, routes: Vec<PathBuf>) -> Option<Arc<Image>> {
+        let stamp = FileStamp::of(&file.metadata().ok()?);
+        if let Some(image) = self.images.get(&stamp) {
             return Some(image.clone());
         }
-        let image = Arc::new(Image::read(&file, path)?);
-        self.open.insert(key, (image.clone(), file));
+        let reopen = move || {
+            let mut files = routes.iter().filter_map(|route| Mapping::open(route).ok());
+            files.find(|file| stamp.matches(file))
+        };
+        let image = Arc::new(Image::read(file, path, reopen)?);
+        let is_reachable = fs::metadata(path).is_ok_and(|about| FileStamp::of(&about) == stamp);
+        let most_bytes = if is_reachable { SMALL_BYTES } else { LARGE_BYTES };
+        image.copy_tables(file, most_bytes);
+        match self.copy_symbols(file, path, most_bytes).filter(Symbols::is_whole) {
+            Some(symbols) => self.keep(path, symbols),
+            None => _ = self.uncopied.insert(stamp, is_reachable),
+        }
+        self.images.insert(stamp, image.clone());
         Some(image)
     }
+
+    /// A sample has passed through `image`, so its names will be wanted.
+    #[inline]
+    pub(crate) fn note_use(&mut self, image: &Image) {
+        let Some(is_reachable) = self.uncopied.remove(&image.stamp()) else { return };
+        let most_bytes = if is_reachable { LARGE_BYTES } else { ALL_BYTES };
+        let symbols =
+            image.reopen().and_then(|file| self.copy_symbols(&file, image.path(), most_bytes));
+        if let Some(symbols) = symbols {
+            self.keep(image.path(), symbols);
+        }
+    }
+
+    fn copy_symbols(&self, file: &File, path: &Path, most_bytes: u64) -> Option<Symbols> {
+        let room = ALL_BYTES.saturating_sub(self.copied_bytes);
+        Symbols::open(file, path).ok()?.detach(most_bytes.min(room))
+    }
+
+    fn keep(&mut self, path: &Path, symbols: Symbols) {
+        self.copied_bytes += symbols.copied_bytes();
+        self.copies.push((path.into(), symbols));
+    }
+}
+
+/// The paths that may lead to a mapping's file, the surest first.
+fn routes(pid: u32, mapping: &Mapping) -> Vec<PathBuf> {
+    let Mapping { range, path, .. } = mapping;
+    let process = Path::new("/proc").join(pid.to_string());
+    // These find even a deleted file, though the first needs privilege. By now either may lead to
+    // another file. A deleted file's link has a suffix after its path.
+    let links = [format!("map_files/{:x}-{:x}", range.start, range.end), "exe".into()];
+    let leads_here = |link: &PathBuf| {
+        let deleted = [path.as_os_str(), " (deleted)".as_ref()].join(OsStr::new(""));
+        link.read_link().is_ok_and(|target| target == *path || target == deleted)
+    };
+    let mut routes: Vec<_> =
+        links.iter().map(|link| process.join(link)).filter(leads_here).collect();
+    // This looks into containers.
+    routes.push(process.join("root").join(path.strip_prefix("/").unwrap_or(path)));
+    routes.push(path.clone());
+    routes
 }

@@ -9,8 +9,11 @@ mod records;
 mod rings;
 mod timer;
 mod tree;
+mod truncation;
+mod waiting;
 
 pub use files::Files;
 pub use observation::{Change, Observation, Sample, Sampler};
 pub use perf::{PerfSampler, Refusal, Target, Trigger};
 pub use timer::TimerSampler;
+pub use truncation::Truncation;

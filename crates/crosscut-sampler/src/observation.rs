@@ -4,7 +4,7 @@ use std::{os::fd::BorrowedFd, path::Path};
 
 use crosscut_unwind::AddressSpace;
 
-use crate::Files;
+use crate::{Files, Truncation};
 
 /// A source of observations.
 pub trait Sampler {
@@ -77,8 +77,8 @@ pub struct Sample<'a> {
     pub weight: u32,
     /// The stack, innermost first.
     pub frames: &'a [u64],
-    /// Whether the stack reaches its thread's start.
-    pub is_complete: bool,
+    /// Why the stack stops short of its thread's start, if it does.
+    pub truncation: Option<Truncation>,
     /// The process's code at that moment.
     pub space: &'a AddressSpace,
 }

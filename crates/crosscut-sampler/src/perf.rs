@@ -5,7 +5,7 @@ use std::{
     os::fd::{AsFd, BorrowedFd, OwnedFd},
 };
 
-use crosscut_counters::{PerfEvent, explain_refusal};
+use crosscut_counters::{PerfEvent, explain_refusal, online_cpus};
 use crosscut_journal::monotonic_ns;
 use crosscut_unwind::Registers;
 use perf_event::{Builder, Clock, SampleFlag, events::Software};
@@ -16,14 +16,14 @@ use crate::{
     records::Reader,
     rings::Rings,
     tree::{Who, name_of, threads_of},
+    truncation::MOST_STACK_BYTES,
 };
 
+const MOST_CPUS: usize = 8192;
 const CHANGE_RING_BYTES: usize = 128 << 10;
 /// The most memory to ask for the sample rings of all CPUs, and of one.
 const ALL_RINGS_BYTES: usize = 64 << 20;
 const RING_BYTES: usize = 4 << 20;
-/// A record's length has 16 bits.
-const MOST_STACK_BYTES: usize = 63 << 10;
 
 /// What to sample.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -96,12 +96,13 @@ impl PerfSampler {
         event.sample_id_all(true).wakeup_watermark(1);
         let (changes, cpus) = shrinking(CHANGE_RING_BYTES, 4 << 10, |ring_bytes| {
             let (mut rings, mut cpus) = (Rings::default(), Vec::new());
-            for cpu in 0.. {
+            // An event opens on an offline CPU too, but locked memory is allowed by the online
+            // ones. Only where sysfs is hidden is each number tried.
+            for cpu in online_cpus().unwrap_or_else(|| (0..MOST_CPUS).collect()) {
                 match rings.add_cpu(&mut event, cpu, &threads, ring_bytes, &alarm) {
                     Ok(()) => cpus.push(cpu),
                     // The first is a CPU that is offline, and the second is one past the last.
-                    Err(error)
-                        if Errno::from_io_error(&error) == Some(Errno::NODEV) && cpu < 8192 => {}
+                    Err(error) if Errno::from_io_error(&error) == Some(Errno::NODEV) => {}
                     Err(error)
                         if Errno::from_io_error(&error) == Some(Errno::INVAL)
                             && !cpus.is_empty() =>
@@ -110,6 +111,9 @@ impl PerfSampler {
                     }
                     Err(error) => return Err(error),
                 }
+            }
+            if cpus.is_empty() {
+                return Err(Errno::NODEV.into());
             }
             Ok((rings, cpus))
         })
@@ -137,26 +141,33 @@ impl PerfSampler {
                 (what, vec![what.kernel])
             }
         };
-        (event.attrs_mut().type_, event.attrs_mut().config) = (what.kind, what.config);
         let largest =
             RING_BYTES.min((ALL_RINGS_BYTES / self.cpus.len()).next_power_of_two()).max(512 << 10);
         let mut outcome = Err(Errno::INVAL.into());
         for includes_kernel in kernel_choices {
             event.exclude_kernel(!includes_kernel);
             outcome = outcome.or_else(|_| {
-                shrinking(largest, 16 << 10, |bytes| self.open_samples(&mut event, bytes))
+                shrinking(largest, 16 << 10, |bytes| self.open_samples(&mut event, what, bytes))
                     .map(|()| includes_kernel)
             });
         }
         outcome.map_err(|error| Refusal::new(&error, what))
     }
 
-    fn open_samples(&mut self, event: &mut Builder<'_>, ring_bytes: usize) -> io::Result<()> {
+    fn open_samples(
+        &mut self,
+        event: &mut Builder<'_>,
+        what: PerfEvent,
+        ring_bytes: usize,
+    ) -> io::Result<()> {
         // A sample takes its whole size in the ring, however short the stack is.
         let stack_bytes = (ring_bytes / 16).clamp(4 << 10, MOST_STACK_BYTES);
         event.sample_stack_user(stack_bytes as u32).wakeup_watermark(ring_bytes / 4);
         let (mut rings, mut lacking) = (Rings::default(), 0);
         for &cpu in &self.cpus {
+            let here = what.on_cpu(cpu);
+            event.attrs_mut().type_ = here.kind;
+            event.attrs_mut().config = here.config;
             match rings.add_cpu(event, cpu, &self.threads, ring_bytes, &self.alarm) {
                 // A processor with two kinds of core may have an event on only one of them.
                 Err(error)
@@ -223,7 +234,7 @@ impl Sampler for PerfSampler {
             Some(&Default::default()),
         );
         let now_ns = monotonic_ns();
-        self.reader.read_changes(&mut self.changes.rings);
+        self.reader.read_changes(&mut self.changes.rings, &mut self.samples.rings);
         self.reader.report(&mut self.samples.rings, now_ns, sink);
     }
 
@@ -236,19 +247,17 @@ impl Sampler for PerfSampler {
     }
 
     fn finish(mut self: Box<Self>) -> (Files, Vec<String>) {
-        let Reader { changes_lost, was_throttled, stack_bytes, samples, too_deep, .. } =
-            self.reader;
-        if let Some(percent @ 5..) = (too_deep * 100).checked_div(samples) {
-            let cure = if stack_bytes < MOST_STACK_BYTES { "; raise \"ulimit -l\"" } else { "" };
+        let changes_lost = self.reader.changes_lost;
+        let unwatched = online_cpus().into_iter().flatten().filter(|cpu| !self.cpus.contains(cpu));
+        if let count @ 1.. = unwatched.count() {
             self.warnings.push(format!(
-                "{percent}% of samples lack their outer callers, because only {} KiB of a stack is copied{cure}",
-                stack_bytes >> 10
+                "CPUs that came online while recording, and so have no samples: {count}"
             ));
         }
         if changes_lost > 0 {
             self.warnings.push(format!("the kernel dropped {changes_lost} notices of new threads and libraries, so some frames may have no name"));
         }
-        if was_throttled {
+        if self.reader.waiting.was_throttled {
             self.warnings.push("the kernel took fewer samples than were asked for; lower -F or raise kernel.perf_event_max_sample_rate".into());
         }
         (self.reader.tree.files, self.warnings)

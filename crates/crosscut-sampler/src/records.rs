@@ -3,14 +3,15 @@
 //! Rings are read one after another, but a sample must be unwound with the code that was mapped
 //! when it was taken. So changes wait in a queue, and samples are read up to each in turn.
 
-use std::{collections::VecDeque, sync::Arc};
+use std::{collections::VecDeque, mem, sync::Arc};
 
-use crosscut_unwind::{Image, Mapping, Registers};
-use perf_event::data::{self, Record};
+use crosscut_unwind::{Image, Mapping};
+use perf_event::data::Record;
 
 use crate::{
     Change, Observation,
     tree::{Process, Sink, Tree, Who},
+    waiting::{RawSample, Waiting},
 };
 
 enum Event {
@@ -20,31 +21,23 @@ enum Event {
     Map(Mapping, Option<Arc<Image>>),
 }
 
-struct Taken<Stack> {
-    who: Who,
-    weight: u32,
-    registers: Option<Registers>,
-    stack: Stack,
-}
-
 #[derive(Default)]
 pub(crate) struct Reader {
     pub(crate) tree: Tree,
     pub(crate) changes_lost: u64,
-    pub(crate) was_throttled: bool,
+    pub(crate) waiting: Waiting,
     /// How much of a stack is copied.
     pub(crate) stack_bytes: usize,
-    pub(crate) samples: u64,
-    /// Those whose walk ran off the end of the copy.
-    pub(crate) too_deep: u64,
     changes: VecDeque<(Who, Event)>,
-    /// For each ring, the sample that was read before its turn.
-    early: Vec<Option<Taken<Vec<u8>>>>,
 }
 
 impl Reader {
-    /// Queues changes, and opens the files that they name before those can be deleted.
-    pub(crate) fn read_changes(&mut self, rings: &mut [perf_event::Sampler]) {
+    /// Queues changes, and reads the files that they name before those can be deleted.
+    pub(crate) fn read_changes(
+        &mut self,
+        rings: &mut [perf_event::Sampler],
+        sample_rings: &mut [perf_event::Sampler],
+    ) {
         for ring in rings {
             while let Some(record) = ring.next_record() {
                 // `sample_id_all` puts the time last.
@@ -70,6 +63,7 @@ impl Reader {
                         let mapping =
                             Mapping { range, offset: map.pgoff, path: map.filename_os().into() };
                         let image = self.tree.files.image(map.pid, &mapping);
+                        self.waiting.collect_if_due(sample_rings);
                         (map.pid, map.tid, Event::Map(mapping, image))
                     }
                     Ok(Record::Lost(lost)) => {
@@ -91,55 +85,30 @@ impl Reader {
         now_ns: u64,
         sink: Sink<'_>,
     ) {
-        self.early.resize_with(rings.len(), || None);
+        self.waiting.collect(rings);
         loop {
             let next_change_ns =
                 self.changes.front().map(|(who, _)| who.time_ns).filter(|ns| *ns <= now_ns);
-            for (index, ring) in rings.iter_mut().enumerate() {
-                self.read_samples(index, ring, next_change_ns.unwrap_or(now_ns), sink);
+            let until_ns = next_change_ns.unwrap_or(now_ns);
+            for index in 0..rings.len() {
+                while let Some(sample) = self.waiting.next(rings, index, until_ns) {
+                    self.unwind(sample, sink);
+                }
             }
             match next_change_ns.and_then(|_| self.changes.pop_front()) {
                 Some((who, event)) => self.apply(who, event, sink),
-                None => return,
+                None => break,
             }
+        }
+        if self.waiting.lost > 0 {
+            sink(Observation::Lost(mem::take(&mut self.waiting.lost)));
         }
     }
 
-    fn read_samples(
-        &mut self,
-        index: usize,
-        ring: &mut perf_event::Sampler,
-        until_ns: u64,
-        sink: Sink<'_>,
-    ) {
-        if let Some(sample) = self.early[index].take_if(|sample| sample.who.time_ns <= until_ns) {
-            self.unwind(&sample, sink);
-        }
-        while self.early[index].is_none()
-            && let Some(record) = ring.next_record()
-        {
-            match record.parse_record() {
-                Ok(Record::Sample(sample)) => match take(&sample) {
-                    Some(sample) if sample.who.time_ns <= until_ns => self.unwind(&sample, sink),
-                    Some(Taken { who, weight, registers, stack }) => {
-                        self.early[index] =
-                            Some(Taken { who, weight, registers, stack: stack.to_vec() });
-                    }
-                    None => sink(Observation::Lost(1)),
-                },
-                Ok(Record::Lost(lost)) => sink(Observation::Lost(lost.lost)),
-                Ok(Record::Throttle(_)) => self.was_throttled = true,
-                Ok(_) => {}
-                Err(_) => sink(Observation::Lost(1)),
-            }
-        }
-    }
-
-    fn unwind(&mut self, sample: &Taken<impl AsRef<[u8]>>, sink: Sink<'_>) {
-        let is_complete = self.tree.walk(sample.who.pid, sample.registers, sample.stack.as_ref());
-        self.samples += 1;
-        self.too_deep += u64::from(!is_complete && sample.stack.as_ref().len() >= self.stack_bytes);
-        self.tree.report(sample.who, sample.weight, is_complete, sink);
+    fn unwind(&mut self, sample: RawSample, sink: Sink<'_>) {
+        let RawSample { who, weight, registers, stack } = sample;
+        let truncation = self.tree.walk(who.pid, registers, &stack, self.stack_bytes);
+        self.tree.report(who, weight, truncation, sink);
     }
 
     fn apply(&mut self, who: Who, event: Event, sink: Sink<'_>) {
@@ -180,13 +149,4 @@ impl Reader {
             }
         }
     }
-}
-
-fn take<'a>(sample: &'a data::Sample<'_>) -> Option<Taken<&'a [u8]>> {
-    Some(Taken {
-        who: Who { time_ns: sample.time()?, pid: sample.pid()?, tid: sample.tid()? },
-        weight: sample.period().map_or(1, |events| events.try_into().unwrap_or(u32::MAX)),
-        registers: sample.regs_user().and_then(|registers| Registers::from_perf(&registers.regs)),
-        stack: sample.stack_user().unwrap_or_default(),
-    })
 }

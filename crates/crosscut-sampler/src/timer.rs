@@ -13,6 +13,7 @@ use foldhash::HashMap;
 use crate::{
     Change, Files, Observation, Sampler,
     tree::{Tree, Who, name_of, parent_of},
+    truncation::MOST_STACK_BYTES,
 };
 
 /// A process whose stacks never unwind has its maps read again no more often than this.
@@ -72,14 +73,16 @@ impl Sampler for TimerSampler {
             if program.thread_names.insert(who.tid, sample.name) != Some(sample.name) {
                 who.tell(sink, Change::Named(&name));
             }
-            let walk = |tree: &mut Tree| tree.walk(who.pid, Some(sample.registers), sample.stack);
-            let mut is_complete = walk(tree);
-            if !is_complete && who.time_ns > program.maps_read_ns + REREAD_NS / 4 {
+            let registers = Some(sample.registers);
+            let walk =
+                |tree: &mut Tree| tree.walk(who.pid, registers, sample.stack, MOST_STACK_BYTES);
+            let mut truncation = walk(tree);
+            if truncation.is_some() && who.time_ns > program.maps_read_ns + REREAD_NS / 4 {
                 let has_more = tree.read_maps(who, sink);
                 program.maps_read_ns = who.time_ns + if has_more { 0 } else { REREAD_NS };
-                is_complete = walk(tree);
+                truncation = walk(tree);
             }
-            tree.report(who, sample.weight, is_complete, sink);
+            tree.report(who, sample.weight, truncation, sink);
         });
         let lost = self.tray.notice(Notice::Lost);
         sink(Observation::Lost(lost.saturating_sub(std::mem::replace(&mut self.lost, lost))));
@@ -104,7 +107,12 @@ impl Sampler for TimerSampler {
             ),
             (
                 happened(Notice::NoTimer),
-                "some threads have no samples, because no CPU timer could be made for them; raise \"ulimit -i\"",
+                "some threads have no samples, because no CPU timer could be made for them: there \
+                 were over 4,096 in a process, or \"ulimit -i\" is too low",
+            ),
+            (
+                happened(Notice::SmallSignalStack),
+                "CPU timers stopped in threads whose own signal stack is too small for their signal",
             ),
         ];
         (

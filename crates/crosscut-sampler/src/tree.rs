@@ -5,7 +5,7 @@ use std::fs;
 use crosscut_unwind::{AddressSpace, Mapping, Registers, Walker};
 use foldhash::{HashMap, HashSet};
 
-use crate::{Change, Files, Observation, Sample};
+use crate::{Change, Files, Observation, Sample, Truncation};
 
 pub(crate) type Sink<'s> = &'s mut dyn FnMut(Observation<'_>);
 
@@ -53,20 +53,38 @@ impl Tree {
         !listed.is_empty() && std::mem::replace(&mut process.listed, listed) != process.listed
     }
 
-    /// Returns whether the walk was complete. Follow it with [`report`](Self::report).
-    pub(crate) fn walk(&mut self, pid: u32, registers: Option<Registers>, stack: &[u8]) -> bool {
+    /// Walks `stack`, of which at most `most_bytes` were copied, and says why the walk stopped
+    /// short if it did. Follow it with [`report`](Self::report).
+    pub(crate) fn walk(
+        &mut self,
+        pid: u32,
+        registers: Option<Registers>,
+        stack: &[u8],
+        most_bytes: usize,
+    ) -> Option<Truncation> {
         let Process { space, is_loading, .. } = self.processes.entry(pid).or_default();
         *is_loading &= registers.is_none_or(|registers| space.locate(registers.ip).is_none());
         self.frames.clear();
-        registers
-            .filter(|_| !*is_loading)
-            .is_some_and(|registers| self.walker.walk(space, registers, stack, &mut self.frames))
+        let Some(registers) = registers.filter(|_| !*is_loading) else {
+            return Some(Truncation::NoRegisters);
+        };
+        let end = self.walker.walk(space, registers, stack, &mut self.frames).err()?;
+        Some(Truncation::of_walk(end, stack.len(), most_bytes))
     }
 
-    pub(crate) fn report(&mut self, who: Who, weight: u32, is_complete: bool, sink: Sink<'_>) {
+    pub(crate) fn report(
+        &mut self,
+        who: Who,
+        weight: u32,
+        truncation: Option<Truncation>,
+        sink: Sink<'_>,
+    ) {
         let (Who { time_ns, pid, tid }, frames) = (who, &self.frames);
         let space = &self.processes.entry(pid).or_default().space;
-        sink(Observation::Sample(Sample { time_ns, pid, tid, weight, frames, is_complete, space }));
+        for (image, _) in frames.iter().filter_map(|&frame| space.locate(frame)) {
+            self.files.note_use(image);
+        }
+        sink(Observation::Sample(Sample { time_ns, pid, tid, weight, frames, truncation, space }));
     }
 }
 

@@ -1,6 +1,10 @@
 //! Finds debug information that is kept in another file, where GDB would.
 
-use std::path::{Component, Path, PathBuf};
+use std::{
+    fs::File,
+    io::{self, BufReader},
+    path::{Component, Path, PathBuf},
+};
 
 use object::Object;
 
@@ -33,6 +37,12 @@ fn by_link(elf: &Elf, path: &Path, root: &Path) -> Option<(Elf, PathBuf)> {
     mirrored.extend(folder.components().filter(|part| matches!(part, Component::Normal(_))));
     [folder, &folder.join(".debug"), &mirrored].into_iter().find_map(|folder| {
         let path = folder.join(name);
-        Elf::at(&path).filter(|found| crc32fast::hash(found.bytes()) == crc).zip(Some(path))
+        Elf::at(&path).filter(|_| checksum(&path).is_ok_and(|found| found == crc)).zip(Some(path))
     })
+}
+
+fn checksum(path: &Path) -> io::Result<u32> {
+    let mut summed = flate2::CrcReader::new(BufReader::with_capacity(1 << 16, File::open(path)?));
+    io::copy(&mut summed, &mut io::sink())?;
+    Ok(summed.crc().sum())
 }

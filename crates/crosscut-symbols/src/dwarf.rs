@@ -3,7 +3,7 @@
 use std::{convert::Infallible, ops::Range, sync::Arc};
 
 use addr2line::gimli::{DwarfSections, EndianSlice, RunTimeEndian, SectionId};
-use object::{CompressionFormat, Object, ObjectSection};
+use object::{CompressionFormat, Object, ObjectSection, ReadRef};
 
 use crate::{Frame, elf::Elf, frame::source_name};
 
@@ -17,8 +17,14 @@ const UNUSED: [SectionId; 6] = [
     SectionId::DebugTypes,
 ];
 
+/// Whether the section of this name holds debug information that look-ups read.
+pub(crate) fn is_used(name: &str) -> bool {
+    let name = name.replace(".zdebug", ".debug");
+    name.starts_with(".debug") && UNUSED.iter().all(|unused| unused.name() != name)
+}
+
 enum Section {
-    InFile(Arc<Elf>, Range<usize>),
+    InFile(Arc<Elf>, Range<u64>),
     Inflated(Vec<u8>),
 }
 
@@ -28,10 +34,9 @@ impl Section {
         let legacy = || object.section_by_name(&id.name().replace(".debug", ".zdebug"));
         let section = object.section_by_name(id.name()).or_else(legacy)?;
         let range = section.compressed_file_range().ok()?;
-        let data = range.data(elf.bytes()).ok()?;
+        let data = range.data(elf.contents()).ok()?;
         Some(if range.format == CompressionFormat::None {
-            let start = usize::try_from(range.offset).ok()?;
-            Self::InFile(Arc::clone(elf), start..start + data.data.len())
+            Self::InFile(Arc::clone(elf), range.offset..range.offset + range.compressed_size)
         } else {
             Self::Inflated(data.decompress().ok()?.into_owned())
         })
@@ -39,7 +44,10 @@ impl Section {
 
     fn bytes(&self) -> &[u8] {
         match self {
-            Self::InFile(elf, range) => elf.bytes().get(range.clone()).unwrap_or_default(),
+            Self::InFile(elf, range) => elf
+                .contents()
+                .read_bytes_at(range.start, range.end - range.start)
+                .unwrap_or_default(),
             Self::Inflated(bytes) => bytes,
         }
     }

@@ -1,14 +1,16 @@
-//! An ELF file that owns its bytes.
+//! A parsed ELF file that owns its bytes.
 
 use std::{fs::File, io, path::Path};
 
 use object::Object;
 
+use crate::contents::Contents;
+
 /// Why a file's symbols cannot be read.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum OpenError {
-    /// The file could not be mapped.
+    /// The file could not be read.
     #[error(transparent)]
     Io(#[from] io::Error),
     /// It is some other kind of file, or a damaged one.
@@ -16,42 +18,45 @@ pub enum OpenError {
     NotElf(String),
 }
 
-type Bytes = Box<dyn AsRef<[u8]> + Send + Sync>;
-type Parsed<'a> = object::File<'a>;
+impl OpenError {
+    pub(crate) fn not_elf(error: object::Error) -> Self {
+        Self::NotElf(error.to_string())
+    }
+}
+
+pub(crate) type Parsed<'a> = object::File<'a, &'a Contents>;
+pub(crate) type Section<'a> = object::Section<'a, 'a, &'a Contents>;
 
 self_cell::self_cell! {
     pub(crate) struct Elf {
-        owner: Bytes,
+        owner: Contents,
         #[covariant]
         dependent: Parsed,
     }
 }
 
 impl Elf {
-    #[allow(unsafe_code, reason = "copying a library would cost more than all its look-ups")]
-    pub(crate) fn map(file: &File) -> Result<Self, OpenError> {
-        // SAFETY: the map is only read. Linkers and package managers replace a file by unlinking
-        // it, which leaves the map intact; `Symbols::open` states the rest of the condition.
-        Self::parse(Box::new(unsafe { memmap2::Mmap::map(file) }?))
+    pub(crate) fn open(file: &File) -> Result<Self, OpenError> {
+        Self::parse(Contents::of_file(file)?)
     }
 
-    pub(crate) fn parse(bytes: Bytes) -> Result<Self, OpenError> {
-        Self::try_new(bytes, |bytes| object::File::parse((**bytes).as_ref()))
-            .map_err(|error| OpenError::NotElf(error.to_string()))
+    pub(crate) fn parse(contents: Contents) -> Result<Self, OpenError> {
+        Self::try_new(contents, |contents| object::File::parse(contents))
+            .map_err(OpenError::not_elf)
     }
 
     /// The ELF file at `path`, if there is one.
     pub(crate) fn at(path: &Path) -> Option<Self> {
         // Opening a pipe would block.
         let file = path.is_file().then(|| File::open(path))?.ok()?;
-        Self::map(&file).ok()
+        Self::open(&file).ok()
     }
 
-    pub(crate) fn bytes(&self) -> &[u8] {
-        (**self.borrow_owner()).as_ref()
+    pub(crate) fn contents(&self) -> &Contents {
+        self.borrow_owner()
     }
 
-    pub(crate) fn object(&self) -> &object::File<'_> {
+    pub(crate) fn object(&self) -> &Parsed<'_> {
         self.borrow_dependent()
     }
 

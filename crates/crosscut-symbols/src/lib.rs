@@ -1,5 +1,6 @@
 #![doc = include_str!("../README.md")]
 
+mod contents;
 mod debug_file;
 mod dwarf;
 mod eh_frame;

@@ -10,7 +10,7 @@ use object::{
     SymbolIndex,
 };
 
-use crate::elf::Elf;
+use crate::elf::{Elf, Parsed, Section};
 
 const ENDBR64: &[u8] = &[0xf3, 0x0f, 0x1e, 0xfa];
 
@@ -51,11 +51,11 @@ impl Stubs {
     }
 }
 
-fn covers(section: &object::Section<'_, '_>, address: u64) -> bool {
+fn covers(section: &Section<'_>, address: u64) -> bool {
     address.checked_sub(section.address()).is_some_and(|offset| offset < section.size())
 }
 
-fn slots(object: &object::File<'_>) -> HashMap<u64, (Option<SymbolIndex>, i64)> {
+fn slots(object: &Parsed<'_>) -> HashMap<u64, (Option<SymbolIndex>, i64)> {
     let tables = [".got", ".got.plt"].map(|name| object.section_by_name(name));
     (object.dynamic_relocations().into_iter().flatten())
         .filter(|&(slot, _)| tables.iter().flatten().any(|table| covers(table, slot)))

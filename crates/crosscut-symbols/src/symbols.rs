@@ -8,13 +8,15 @@ use std::{
     sync::Arc,
 };
 
-use object::{Object, ObjectSegment, ObjectSymbol};
+use object::{Object, ObjectSection, ObjectSegment, ObjectSymbol};
 
 use crate::{
-    Frame, OpenError, debug_file,
-    dwarf::Dwarf,
+    Frame, OpenError,
+    contents::Contents,
+    debug_file,
+    dwarf::{self, Dwarf},
     eh_frame::FunctionBounds,
-    elf::Elf,
+    elf::{Elf, Section},
     frame::source_name,
     plt::{Stubs, Target},
     table::Table,
@@ -34,20 +36,22 @@ pub struct Symbols {
     dwarf: OnceCell<Option<Dwarf>>,
     bounds: FunctionBounds,
     stubs: Stubs,
+    is_whole: bool,
 }
 
 impl Symbols {
-    /// Maps `file`. `path` only says where to look for its debug file, so it need not still exist.
+    /// Reads `file` as look-ups need it. `path` only says where to look for its debug file, so it
+    /// need not still exist.
     ///
-    /// The file must not be rewritten in place while this value lives. Deleting or replacing it is
-    /// harmless.
+    /// Deleting or replacing the file is harmless. Once it is rewritten in place, look-ups that
+    /// need a part of it for the first time find nothing.
     pub fn open(file: &File, path: &Path) -> Result<Self, OpenError> {
-        Elf::map(file).map(|elf| Self::new(elf, path))
+        Elf::open(file).map(|elf| Self::new(elf, path))
     }
 
     /// Reads an image that has no file, such as the vDSO.
     pub fn from_bytes(bytes: Vec<u8>) -> Result<Self, OpenError> {
-        Elf::parse(Box::new(bytes)).map(|elf| Self::new(elf, Path::new("")))
+        Elf::parse(Contents::of_bytes(bytes)).map(|elf| Self::new(elf, Path::new("")))
     }
 
     fn new(elf: Elf, path: &Path) -> Self {
@@ -60,6 +64,7 @@ impl Symbols {
             dwarf: OnceCell::new(),
             bounds: FunctionBounds::default(),
             stubs: Stubs::default(),
+            is_whole: true,
         }
     }
 
@@ -68,6 +73,42 @@ impl Symbols {
     pub fn with_debug_folder(self, folder: impl Into<PathBuf>) -> Self {
         let (debug_file, table, dwarf) = Default::default();
         Self { debug_folder: folder.into(), debug_file, table, dwarf, ..self }
+    }
+
+    /// Copies all that look-ups can need, and closes the file, so that nothing done to it matters.
+    ///
+    /// If that is over `most_bytes`, lines and inlined calls are left out. If it still is, the
+    /// result is `None`.
+    pub fn detach(mut self, most_bytes: u64) -> Option<Self> {
+        let sections = |is_wanted: fn(&str) -> bool| -> Vec<_> {
+            let all = self.elf.object().sections();
+            all.filter(|section| section.name().is_ok_and(is_wanted)).collect()
+        };
+        let bytes = |sections: &[Section<'_>]| {
+            sections.iter().map(ObjectSection::size).fold(0, u64::saturating_add)
+        };
+        let (mut wanted, for_lines) = (sections(is_for_names), sections(dwarf::is_used));
+        let room = most_bytes.checked_sub(bytes(&wanted))?;
+        let is_whole = bytes(&for_lines) <= room;
+        if is_whole {
+            wanted.extend(for_lines);
+        }
+        for section in wanted {
+            section.data().ok()?;
+        }
+        self.elf.contents().close();
+        self.is_whole = is_whole;
+        Some(self)
+    }
+
+    /// Whether it can give lines where the file has them. Only [`detach`](Self::detach) ends that.
+    pub fn is_whole(&self) -> bool {
+        self.is_whole
+    }
+
+    /// How much of the file it holds in memory.
+    pub fn copied_bytes(&self) -> u64 {
+        self.elf.contents().copied_bytes()
     }
 
     /// The GNU build ID.
@@ -155,6 +196,23 @@ impl Symbols {
         };
         self.dwarf.get_or_init(load).as_ref()
     }
+}
+
+/// Whether look-ups read the section of this name, other than for lines.
+fn is_for_names(section: &str) -> bool {
+    const PREFIXES: [&str; 10] = [
+        ".symtab",
+        ".strtab",
+        ".shstrtab",
+        ".dynsym",
+        ".dynstr",
+        ".eh_frame",
+        ".plt",
+        ".rel",
+        ".note",
+        ".gnu_debug",
+    ];
+    PREFIXES.iter().any(|prefix| section.starts_with(prefix))
 }
 
 impl fmt::Debug for Symbols {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use object::{Object, ObjectSymbol, ObjectSymbolTable, SymbolIndex, SymbolKind};
 
-use crate::elf::Elf;
+use crate::{contents::Contents, elf::Elf};
 
 struct Entry {
     start: u64,
@@ -20,7 +20,7 @@ pub(crate) struct Table {
 }
 
 /// The full table or, in a stripped file, the exports.
-fn fullest(elf: &Elf) -> Option<object::SymbolTable<'_, '_>> {
+fn fullest(elf: &Elf) -> Option<object::SymbolTable<'_, '_, &Contents>> {
     elf.object().symbol_table().or_else(|| elf.object().dynamic_symbol_table())
 }
 

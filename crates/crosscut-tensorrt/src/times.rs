@@ -101,8 +101,10 @@ pub(crate) fn add_commands(trace: &mut Trace, rows: &[Inference], mut device: De
     for row in rows {
         let enqueue_ns = enqueued(row);
         let return_ns = row.end_enq_ms.map_or(0, since).max(enqueue_ns);
-        for (site, (start, duration)) in sites.iter().zip(row.parts()) {
+        for ((site, (_, class)), (start, duration)) in sites.iter().zip(PARTS).zip(row.parts()) {
             let Some(site) = *site else { continue };
+            // trtexec times only the enqueue of the inference, so the copies' calls have no length.
+            let return_ns = if class == Class::Kernel { return_ns } else { enqueue_ns };
             let stages =
                 start.zip(duration).map(|(at, ms)| Stages::new(since(at), since(at) + ms.0));
             let end_ns = stages.map_or(0, |stages| stages.end_ns).max(return_ns);

@@ -11,8 +11,9 @@
 
 #define OBJECT const cl_icd_dispatch *table; atomic_int references
 #define MOST 8
+#define MOST_MAPPED (1 << 24)
 
-struct _cl_platform_id { OBJECT; char name[32]; };
+struct _cl_platform_id { OBJECT; char name[48]; };
 struct _cl_device_id { OBJECT; char name[32]; cl_platform_id platform; cl_ulong offset_ns; };
 struct _cl_context { OBJECT; cl_device_id device; };
 struct _cl_program { OBJECT; };
@@ -28,12 +29,18 @@ struct _cl_event {
     cl_ulong queued_ns, start_ns;
     cl_mem pinned; /* As on some GPUs, a transfer's event keeps its buffer alive. */
     cl_event next, *waits; cl_uint wait_count; bool is_stuck;
+    cl_ulong late_end_ns; /* NEO's END for a command without device work, once it has been asked about. */
+    struct callback *callbacks;
+    atomic_bool is_in_callback;
 };
+struct callback { void (*notify)(cl_event, cl_int, void *); void *data; struct callback *next; };
 
 static const cl_icd_dispatch table;
 static struct _cl_platform_id platforms[MOST];
 static struct _cl_device_id devices[MOST][MOST];
-static long platform_count, device_count, offset_ns, drift_ppm, run_ns, backwards, constant, stuck_after;
+static long platform_count, device_count, offset_ns, drift_ppm, run_ns, backwards, constant, stuck_after, suspended_ns;
+static enum { PLAIN, ROCM, NEO, RUSTICL } vendor;
+static atomic_ulong early_queries;
 
 static __thread cl_event free_events __attribute__((tls_model("initial-exec")));
 static __thread cl_ulong event_calls __attribute__((tls_model("initial-exec")));
@@ -50,9 +57,13 @@ __attribute__((constructor)) static void start(void) {
     offset_ns = setting("SCRIPTED_OFFSET_NS", 0), drift_ppm = setting("SCRIPTED_DRIFT_PPM", 0);
     run_ns = setting("SCRIPTED_RUN_NS", 1), stuck_after = setting("SCRIPTED_STUCK_AFTER", -1);
     backwards = setting("SCRIPTED_BACKWARDS", 0), constant = setting("SCRIPTED_CONSTANT", 0);
+    suspended_ns = setting("SCRIPTED_SUSPENDED_NS", 0);
+    const char *name = getenv("SCRIPTED_VENDOR") ?: "";
+    vendor = !strcmp(name, "rocm") ? ROCM : !strcmp(name, "neo") ? NEO : !strcmp(name, "rusticl") ? RUSTICL : PLAIN;
     for (int p = 0; p < MOST; p++) {
         platforms[p].table = &table;
-        sprintf(platforms[p].name, "Scripted platform %d", p);
+        const char *names[] = {"Scripted platform %d", "AMD Accelerated Parallel Processing", "Intel(R) OpenCL Graphics", "rusticl"};
+        sprintf(platforms[p].name, names[vendor], p);
         for (int d = 0; d < MOST; d++)
             devices[p][d] = (struct _cl_device_id){&table, 1, "Scripted device", &platforms[p], offset_ns * (1 + p * MOST + d)};
     }
@@ -156,7 +167,8 @@ static cl_int kernel_info(cl_kernel kernel, ASKING) {
 }
 
 static cl_mem new_buffer(cl_context context, cl_mem_flags flags, size_t size, void *host, cl_int *status) {
-    cl_mem buffer = made(sizeof *buffer + size, status);
+    /* Nothing is ever copied, so only a buffer that is small enough to be mapped has its bytes. */
+    cl_mem buffer = made(sizeof *buffer + (size <= MOST_MAPPED ? size : 0), status);
     buffer->size = size;
     return buffer;
 }
@@ -171,6 +183,7 @@ static cl_int set_destructor(cl_mem buffer, void (*destructor)(cl_mem, void *), 
     return CL_SUCCESS;
 }
 static cl_int buffer_info(cl_mem buffer, ASKING) {
+    if (name == CL_MEM_SIZE) return ANSWER(size_t, buffer->size);
     return name == CL_MEM_REFERENCE_COUNT ? ANSWER(cl_uint, buffer->references) : CL_INVALID_VALUE;
 }
 
@@ -209,7 +222,7 @@ static cl_event new_event(cl_command_queue queue, cl_command_type type, cl_int s
     if (event) free_events = event->next;
     else event = made(sizeof *event, NULL);
     atomic_init(&event->references, 1), atomic_init(&event->status, status);
-    event->queue = queue, event->type = type, event->pinned = pinned;
+    event->queue = queue, event->type = type, event->pinned = pinned, event->late_end_ns = 0;
     if (pinned) retain(pinned);
     if (queue && queue->flags & CL_QUEUE_PROFILING_ENABLE) event->queued_ns = event->start_ns = host_ns();
     return event;
@@ -220,8 +233,52 @@ static cl_int release_event(cl_event event) {
     event->next = free_events, free_events = event;
     return pinned ? release_buffer(pinned) : CL_SUCCESS;
 }
+
+/* Runs each of the event's callbacks that has not been run. */
+static void run_callbacks(cl_event event) {
+    pthread_mutex_lock(&lock);
+    struct callback *due = event->callbacks;
+    event->callbacks = NULL;
+    pthread_mutex_unlock(&lock);
+    while (due) {
+        struct callback callback = *due;
+        free(due);
+        event->is_in_callback = true;
+        callback.notify(event, event->status, callback.data);
+        event->is_in_callback = false;
+        due = callback.next;
+        release_event(event);
+    }
+}
+static cl_int set_callback(cl_event event, cl_int stage, void (*notify)(cl_event, cl_int, void *), void *data) {
+    if (!notify || stage != CL_COMPLETE) return CL_INVALID_VALUE;
+    struct callback *callback = malloc(sizeof *callback);
+    retain(event);
+    pthread_mutex_lock(&lock);
+    *callback = (struct callback){notify, data, event->callbacks};
+    event->callbacks = callback;
+    pthread_mutex_unlock(&lock);
+    if (event->status <= CL_COMPLETE && vendor != NEO) run_callbacks(event);
+    return CL_SUCCESS;
+}
+
+static cl_int wait_for(cl_uint count, const cl_event *events);
+
+/* What each vendor's driver does when it is asked for a command's status. */
+static void on_status_query(cl_event event) {
+    if (event->status > CL_COMPLETE) early_queries++;
+    if (vendor == RUSTICL) {
+        wait_for(1, &event);
+        while (event->is_in_callback) {}
+    }
+    if (vendor == NEO && event->status <= CL_COMPLETE) {
+        if (event->type == CL_COMMAND_SVM_UNMAP && !event->late_end_ns) event->late_end_ns = host_ns();
+        run_callbacks(event);
+    }
+}
 static cl_int event_info(cl_event event, ASKING) {
     event_calls++;
+    if (name == CL_EVENT_COMMAND_EXECUTION_STATUS && event->queue) on_status_query(event);
     switch (name) {
     case CL_EVENT_COMMAND_EXECUTION_STATUS: return ANSWER(cl_int, event->status);
     case CL_EVENT_COMMAND_QUEUE: return ANSWER(cl_command_queue, event->queue);
@@ -237,6 +294,8 @@ static cl_int event_times(cl_event event, ASKING) {
     if (name < CL_PROFILING_COMMAND_QUEUED || name > CL_PROFILING_COMMAND_END) return CL_INVALID_VALUE;
     if (constant) return ANSWER(cl_ulong, name - CL_PROFILING_COMMAND_QUEUED + constant - 1);
     cl_ulong ns = name == CL_PROFILING_COMMAND_QUEUED ? event->queued_ns : event->start_ns;
+    if (name == CL_PROFILING_COMMAND_END && event->late_end_ns) return ANSWER(cl_ulong, event->late_end_ns);
+    if (vendor == ROCM) ns = name <= CL_PROFILING_COMMAND_SUBMIT ? event->queued_ns : ns + suspended_ns;
     if (drift_ppm) ns += (__int128)ns * drift_ppm / 1000000;
     if (name == CL_PROFILING_COMMAND_END) ns += backwards && event->type == CL_COMMAND_NDRANGE_KERNEL ? -1000 : run_ns;
     return ANSWER(cl_ulong, ns + event->queue->device->offset_ns);
@@ -267,6 +326,7 @@ static void advance_and_unlock(cl_event *link) {
         ended = event->next;
         for (cl_uint i = 0; i < event->wait_count; i++) release_event(event->waits[i]);
         free(event->waits);
+        if (event->callbacks && vendor != NEO) run_callbacks(event);
     }
 }
 static cl_int set_user_event(cl_event event, cl_int status) {
@@ -348,6 +408,9 @@ static void *map_buffer(cl_command_queue queue, cl_mem buffer, cl_bool blocks, c
 static cl_int unmap(cl_command_queue queue, cl_mem buffer, void *host, WAITING) {
     return transfer(queue, CL_COMMAND_UNMAP_MEM_OBJECT, buffer, false, 0, count, waits, out);
 }
+static cl_int unmap_shared(cl_command_queue queue, void *memory, WAITING) {
+    return enqueue(queue, CL_COMMAND_SVM_UNMAP, NULL, false, count, waits, out);
+}
 static cl_int marker(cl_command_queue queue, WAITING) { return enqueue(queue, CL_COMMAND_MARKER, NULL, false, count, waits, out); }
 static cl_int old_marker(cl_command_queue queue, cl_event *out) { return out ? marker(queue, 0, NULL, out) : CL_INVALID_VALUE; }
 static cl_int copy_shared(cl_command_queue queue, cl_bool blocks, void *to, const void *from, size_t size, WAITING) {
@@ -357,11 +420,14 @@ static cl_int copy_shared(cl_command_queue queue, cl_bool blocks, void *to, cons
 /* Entry points */
 
 static cl_ulong count_event_calls(void) { return event_calls; }
+static cl_ulong count_early_queries(void) { return early_queries; }
 
 static void *find(const char *name) {
     if (!strcmp(name, "clIcdGetPlatformIDsKHR")) return list_platforms;
     if (!strcmp(name, "clGetPlatformInfo")) return platform_info;
     if (!strcmp(name, "clEnqueueMemcpyINTEL")) return copy_shared;
+    if (!strcmp(name, "clCountEarlyQueriesSCRIPTED")) return count_early_queries;
+    if (!strcmp(name, "clRunCallbacksSCRIPTED")) return run_callbacks;
     return strcmp(name, "clCountEventCallsSCRIPTED") ? NULL : count_event_calls;
 }
 static void *find_for_platform(cl_platform_id platform, const char *name) { return find(name); }
@@ -386,9 +452,9 @@ static const cl_icd_dispatch table = {
     .clFlush = ANY succeed, .clFinish = finish, .clWaitForEvents = wait_for,
     .clCreateUserEvent = new_user_event, .clSetUserEventStatus = set_user_event,
     .clGetEventInfo = event_info, .clGetEventProfilingInfo = event_times,
-    .clRetainEvent = ANY retain, .clReleaseEvent = release_event,
+    .clRetainEvent = ANY retain, .clReleaseEvent = release_event, .clSetEventCallback = set_callback,
     .clEnqueueNDRangeKernel = launch, .clEnqueueReadBuffer = read_buffer, .clEnqueueWriteBuffer = write_buffer,
-    .clEnqueueMapBuffer = map_buffer, .clEnqueueUnmapMemObject = unmap,
-    .clEnqueueMarkerWithWaitList = marker, .clEnqueueMarker = old_marker,
+    .clEnqueueMapBuffer = map_buffer, .clEnqueueUnmapMemObject = unmap, .clEnqueueSVMUnmap = unmap_shared,
+    .clEnqueueMarkerWithWaitList = marker, .clEnqueueBarrierWithWaitList = marker, .clEnqueueMarker = old_marker,
     .clGetExtensionFunctionAddress = find, .clGetExtensionFunctionAddressForPlatform = find_for_platform,
 };

@@ -2,8 +2,14 @@
 //!
 //! A command completes at once, unless it waits for an unset user event or stands behind one that
 //! does. Queues share no lock and no cache line, and only a profiled command reads the clock.
-//! It has kernels, buffers, reads, writes, maps, markers and `clEnqueueMemcpyINTEL`. The extension
-//! `cl_ulong clCountEventCallsSCRIPTED(void)` counts the thread's questions about events.
+//! It has kernels, buffers, reads, writes, maps, markers, completion callbacks, `clEnqueueSVMUnmap`
+//! and `clEnqueueMemcpyINTEL`, and these extensions of its own:
+//!
+//! | function | does |
+//! |---|---|
+//! | `cl_ulong clCountEventCallsSCRIPTED(void)` | counts the thread's questions about events |
+//! | `cl_ulong clCountEarlyQueriesSCRIPTED(void)` | counts the status queries of commands that were not over |
+//! | `void clRunCallbacksSCRIPTED(cl_event)` | stands for NEO's thread that runs an event's callbacks |
 //!
 //! | variable | effect |
 //! |---|---|
@@ -14,6 +20,9 @@
 //! | `SCRIPTED_BACKWARDS=1` | kernels END before they START |
 //! | `SCRIPTED_CONSTANT` | every command's four times count up from one less than this |
 //! | `SCRIPTED_STUCK_AFTER` | only this many commands of each queue ever finish |
+//! | `SCRIPTED_VENDOR=rocm` | START and END are `SCRIPTED_SUSPENDED_NS` ahead of QUEUED and SUBMIT. Each early query stands for a hidden marker |
+//! | `SCRIPTED_VENDOR=neo` | a status query runs the event's callbacks, and stamps the END of an SVM unmap |
+//! | `SCRIPTED_VENDOR=rusticl` | a status query waits until the command is over and its callback has returned |
 
 use std::{
     fs,
@@ -38,7 +47,9 @@ pub fn library() -> &'static Path {
         let (fresh, library) =
             (folder.join(process::id().to_string()), folder.join("libscripted.so"));
         let status = Command::new("cc")
-            .args(["-O2", "-g", "-Wall", "-Werror", "-shared", "-fPIC", "-pthread", "-o"])
+            .args(["-O2", "-g", "-Wall", "-Werror", "-shared", "-fPIC", "-pthread"])
+            // Lazy binding takes kilobytes of stack, which would hide how much the layer takes.
+            .args(["-Wl,-z,now", "-o"])
             .arg(&fresh)
             .arg(concat!(env!("CARGO_MANIFEST_DIR"), "/src/driver.c"))
             .status();

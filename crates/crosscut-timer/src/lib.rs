@@ -2,6 +2,11 @@
 #![cfg(target_os = "linux")]
 
 #[allow(unsafe_code)]
+mod real;
+#[allow(unsafe_code)]
+mod signal_stack;
+mod slots;
+#[allow(unsafe_code)]
 mod timers;
 mod tray;
 #[allow(unsafe_code)]

@@ -11,7 +11,7 @@ use std::{
 
 use crosscut_journal::Shared;
 use crosscut_unwind::Registers;
-use rustix::fs::{MemfdFlags, memfd_create};
+use rustix::fs::{MemfdFlags, SealFlags, fcntl_add_seals, memfd_create};
 
 /// The environment variable that holds the tray's path. Only an agent of the same build reads it.
 pub const TRAY_VARIABLE: &str = "CROSSCUT_TIMER_TRAY";
@@ -43,6 +43,8 @@ pub enum Notice {
     SignalWanted,
     /// A thread could not be given a timer.
     NoTimer,
+    /// A thread's alternate signal stack had no room for the signal.
+    SmallSignalStack,
 }
 
 /// A thread at one moment.
@@ -74,8 +76,13 @@ pub struct Tray(Shared<WORDS>);
 impl Tray {
     /// A new tray that asks for a sample every `period_ns` of CPU time, with the file that holds it.
     pub fn create(period_ns: u64) -> io::Result<(Self, File)> {
-        let file = File::from(memfd_create("crosscut-samples", MemfdFlags::CLOEXEC)?);
+        let file = File::from(memfd_create(
+            "crosscut-samples",
+            MemfdFlags::CLOEXEC | MemfdFlags::ALLOW_SEALING,
+        )?);
         file.set_len(WORDS as u64 * 8)?;
+        // Every sampled process can open it, and would raise SIGBUS in the others by shortening it.
+        fcntl_add_seals(&file, SealFlags::SHRINK)?;
         let tray = Self(Shared::open(&file)?);
         tray.0.words()[MAGIC].store(SIGNATURE, Relaxed);
         tray.0.words()[0].store(period_ns, Relaxed);

@@ -4,14 +4,20 @@
 #![allow(clippy::missing_safety_doc)]
 
 use std::{
-    ffi::{CStr, c_int, c_void},
+    ffi::{c_int, c_void},
     mem, ptr,
-    sync::atomic::{AtomicPtr, AtomicUsize, Ordering::Relaxed},
+    sync::atomic::{AtomicUsize, Ordering::Relaxed},
 };
 
-use libc::{SIG_DFL, SIG_IGN, pthread_attr_t, pthread_t, sighandler_t, sigset_t};
+use crosscut_guest::{catching_panics, without_cancellation};
+use libc::{
+    SIG_DFL, SIG_IGN, pthread_attr_t, pthread_t, sighandler_t, sigset_t, stack_t, ucontext_t,
+};
 
-use crate::timers::{self, SIGNAL};
+use crate::{
+    real, signal_stack,
+    timers::{self, SIGNAL},
+};
 
 /// A thread's function. `pthread_exit` and cancellation unwind through it.
 pub type Routine = unsafe extern "C-unwind" fn(*mut c_void) -> *mut c_void;
@@ -19,48 +25,27 @@ pub type Routine = unsafe extern "C-unwind" fn(*mut c_void) -> *mut c_void;
 /// What the program believes the signal's handler to be: the default, or "ignore".
 static BELIEVED: AtomicUsize = AtomicUsize::new(SIG_DFL);
 
-/// Declares `real::NAME` for each function that the next library in the search order defines.
-macro_rules! real {
-    ($(fn $name:ident($($parameter:ident: $type:ty),*) -> $result:ty;)*) => {
-        mod real {
-            use super::*;
-            $(pub(super) unsafe fn $name($($parameter: $type),*) -> $result {
-                static FOUND: AtomicPtr<c_void> = AtomicPtr::new(ptr::null_mut());
-                // SAFETY: the name ends in a zero, and the C library has that function with this type.
-                unsafe {
-                    if FOUND.load(Relaxed).is_null() {
-                        let name = CStr::from_bytes_with_nul_unchecked(concat!(stringify!($name), "\0").as_bytes());
-                        FOUND.store(libc::dlsym(libc::RTLD_NEXT, name.as_ptr()), Relaxed);
-                    }
-                    let function = mem::transmute::<*mut c_void, unsafe extern "C" fn($($type),*) -> $result>(FOUND.load(Relaxed));
-                    function($($parameter),*)
-                }
-            })*
-        }
-    };
-}
-
-real! {
-    fn pthread_create(thread: *mut pthread_t, attributes: *const pthread_attr_t, routine: Routine, argument: *mut c_void) -> c_int;
-    fn sigaction(number: c_int, new: *const libc::sigaction, old: *mut libc::sigaction) -> c_int;
-    fn signal(number: c_int, handler: sighandler_t) -> sighandler_t;
-    fn __sysv_signal(number: c_int, handler: sighandler_t) -> sighandler_t;
-    fn pthread_sigmask(how: c_int, new: *const sigset_t, old: *mut sigset_t) -> c_int;
-    fn sigprocmask(how: c_int, new: *const sigset_t, old: *mut sigset_t) -> c_int;
+/// The C library's `sigjmp_buf`.
+#[repr(C)]
+pub struct JumpBuffer {
+    registers: [u64; if cfg!(target_arch = "aarch64") { 22 } else { 8 }],
+    has_mask: c_int,
+    mask: sigset_t,
 }
 
 /// Installs `handler` unless the program has one of its own.
 pub(crate) fn take_signal(handler: sighandler_t) -> bool {
-    // SAFETY: all zeros is a valid action, and the calls with nulls change nothing. They are made
-    // so that the look-ups happen now, and not in one of the program's signal handlers.
+    real::find_all();
+    // SAFETY: all zeros is a valid action, and the call with a null changes nothing.
     unsafe {
-        real::sigprocmask(libc::SIG_BLOCK, ptr::null(), ptr::null_mut());
         let mut action: libc::sigaction = mem::zeroed();
         real::sigaction(SIGNAL, ptr::null(), &raw mut action);
         BELIEVED.store(action.sa_sigaction, Relaxed);
         let is_free = matches!(action.sa_sigaction, SIG_DFL | SIG_IGN);
         action.sa_sigaction = handler;
-        action.sa_flags = libc::SA_SIGINFO | libc::SA_RESTART;
+        action.sa_flags = libc::SA_SIGINFO | libc::SA_RESTART | libc::SA_ONSTACK;
+        // None of the program's handlers may start on top of ours, and so on our stack.
+        libc::sigfillset(&raw mut action.sa_mask);
         is_free && real::sigaction(SIGNAL, &raw const action, ptr::null_mut()) == 0
     }
 }
@@ -86,7 +71,7 @@ pub unsafe fn pthread_create(
         // SAFETY: this is the box from below. Nothing is left to drop when the routine runs.
         unsafe {
             let (routine, argument) = *Box::from_raw(work.cast::<Work>());
-            timers::start_thread();
+            catching_panics(|| without_cancellation(timers::start_thread));
             routine(argument)
         }
     }
@@ -151,31 +136,96 @@ pub unsafe fn __sysv_signal(number: c_int, handler: sighandler_t) -> sighandler_
         .unwrap_or_else(|| unsafe { real::__sysv_signal(number, handler) })
 }
 
+/// Hides our alternate signal stack, and puts it back when the program has done with its own.
+pub unsafe fn sigaltstack(new: *const stack_t, old: *mut stack_t) -> c_int {
+    // SAFETY: these are the caller's arguments, or else our own stack.
+    unsafe {
+        let Some(ours) = signal_stack::ours() else { return real::sigaltstack(new, old) };
+        let is_disabling = |new: &stack_t| new.ss_flags & libc::SS_DISABLE != 0;
+        let new = new.as_ref().map(|new| if is_disabling(new) { ours } else { *new });
+        let has_room = new.as_ref().map(signal_stack::has_room);
+        // The timer stops before a small stack is in place, and starts only once it is gone.
+        if has_room == Some(false) {
+            timers::set_has_room(false);
+        }
+        let status = real::sigaltstack(new.as_ref().map_or(ptr::null(), ptr::from_ref), old);
+        if status == 0 && has_room == Some(true) {
+            timers::set_has_room(true);
+        }
+        if status == 0 && old.as_ref().is_some_and(signal_stack::is_ours) {
+            old.write(signal_stack::NONE);
+        }
+        status
+    }
+}
+
 /// Pauses the thread's timer while it blocks the signal.
 pub unsafe fn pthread_sigmask(how: c_int, new: *const sigset_t, old: *mut sigset_t) -> c_int {
     // SAFETY: these are the caller's arguments.
-    unsafe { change_mask(how, new, || real::pthread_sigmask(how, new, old)) }
+    unsafe {
+        follow_mask(how, new);
+        real::pthread_sigmask(how, new, old)
+    }
 }
 
 /// As [`pthread_sigmask`].
 pub unsafe fn sigprocmask(how: c_int, new: *const sigset_t, old: *mut sigset_t) -> c_int {
     // SAFETY: these are the caller's arguments.
-    unsafe { change_mask(how, new, || real::sigprocmask(how, new, old)) }
+    unsafe {
+        follow_mask(how, new);
+        real::sigprocmask(how, new, old)
+    }
 }
 
-unsafe fn change_mask(how: c_int, new: *const sigset_t, change: impl FnOnce() -> c_int) -> c_int {
+/// As [`pthread_sigmask`], for the mask that the jump restores. `longjmp` is the same function.
+pub unsafe fn siglongjmp(buffer: *const JumpBuffer, value: c_int) -> ! {
+    // SAFETY: these are the caller's arguments, and no frame here has anything to drop.
+    unsafe {
+        follow_jump(buffer);
+        real::siglongjmp(buffer, value)
+    }
+}
+
+/// As [`siglongjmp`]. This is what that means under `_FORTIFY_SOURCE`.
+pub unsafe fn __longjmp_chk(buffer: *const JumpBuffer, value: c_int) -> ! {
+    // SAFETY: these are the caller's arguments, and no frame here has anything to drop.
+    unsafe {
+        follow_jump(buffer);
+        real::__longjmp_chk(buffer, value)
+    }
+}
+
+/// As [`pthread_sigmask`], for the mask of the context.
+///
+/// `swapcontext` has no wrapper. The context that it saved would point into the wrapper's frame,
+/// which is gone after the first return, though a program may resume a context many times.
+pub unsafe fn setcontext(new: *const ucontext_t) -> c_int {
+    // SAFETY: this is the caller's argument, and no frame here has anything to drop.
+    unsafe {
+        follow_mask(libc::SIG_SETMASK, &raw const (*new).uc_sigmask);
+        real::setcontext(new)
+    }
+}
+
+unsafe fn follow_jump(buffer: *const JumpBuffer) {
+    // SAFETY: the C library is about to read the same fields.
+    unsafe {
+        if (*buffer).has_mask != 0 {
+            follow_mask(libc::SIG_SETMASK, &raw const (*buffer).mask);
+        }
+    }
+}
+
+/// The calling thread's mask is about to change as `sigprocmask` would change it.
+unsafe fn follow_mask(how: c_int, new: *const sigset_t) {
     if new.is_null() || !timers::is_running() {
-        return change();
+        return;
     }
     // SAFETY: the C library is about to read the same set.
-    let will_block = match (how, unsafe { libc::sigismember(new, SIGNAL) } == 1) {
-        (libc::SIG_BLOCK, true) => true,
-        (libc::SIG_UNBLOCK, true) => false,
-        (libc::SIG_SETMASK, is_named) => is_named,
-        _ => return change(),
-    };
-    if will_block != is_signal_blocked() {
-        timers::set_paused(will_block);
+    match (how, unsafe { libc::sigismember(new, SIGNAL) } == 1) {
+        (libc::SIG_BLOCK, true) => timers::set_blocked(true),
+        (libc::SIG_UNBLOCK, true) => timers::set_blocked(false),
+        (libc::SIG_SETMASK, is_named) => timers::set_blocked(is_named),
+        _ => {}
     }
-    change()
 }

@@ -7,7 +7,7 @@ mod section;
 mod write;
 
 pub use error::ReadError;
-pub use replace::replace_file;
+pub use replace::{check_replaceable, holds_trace, replace_file};
 pub use write::Writer;
 
 /// The version of the format that this crate writes, and the newest that it reads.

@@ -21,7 +21,7 @@ pub use counter::Counter;
 pub use crosscut_frames::{StackId, StackTable};
 pub use crosscut_verbosity::ProfilingVerbosity;
 pub use events::{Call, Command, Events, Mark, Outcome, Reading, Sample, Span, Stages};
-pub use file::{FORMAT_VERSION, ReadError, Writer, replace_file};
+pub use file::{FORMAT_VERSION, ReadError, Writer, check_replaceable, holds_trace, replace_file};
 pub use lower::RaiseError;
 pub use run::{Exit, Lost, Origin, Run, Sampling};
 pub use series::{Event, Series};

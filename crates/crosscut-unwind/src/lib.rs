@@ -1,14 +1,16 @@
 #![doc = include_str!("../README.md")]
 #![cfg(target_os = "linux")]
 
-#[allow(unsafe_code)]
 mod image;
 mod maps;
 #[allow(unsafe_code)]
 mod own;
 #[allow(unsafe_code)]
 mod registers;
+mod signed_returns;
 mod space;
+mod storage;
+mod tables;
 mod walk;
 
 pub use image::Image;
@@ -16,4 +18,5 @@ pub use maps::Mapping;
 pub use own::{OwnStack, own_stack_bounds};
 pub use registers::Registers;
 pub use space::AddressSpace;
-pub use walk::Walker;
+pub use tables::FileStamp;
+pub use walk::{Truncation, Walker};

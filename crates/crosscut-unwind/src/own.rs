@@ -2,6 +2,7 @@
 
 use std::{
     ffi::{CStr, OsStr, c_int, c_void},
+    fs,
     marker::PhantomData,
     mem::MaybeUninit,
     ops::Range,
@@ -11,9 +12,14 @@ use std::{
     sync::{Arc, Mutex},
 };
 
+use crosscut_guest::on_own_stack;
 use framehop::FrameAddress;
 
-use crate::{AddressSpace, Image, Mapping, Registers, Walker};
+use crate::{AddressSpace, FileStamp, Image, Mapping, Registers, Walker};
+
+/// Tables up to this size are copied as soon as their library is seen. Plug-ins and generated
+/// code, which are the files that get deleted, have small ones.
+const SMALL_TABLES_BYTES: u64 = 64 << 10;
 
 /// This process's code, after the dynamic linker had loaded and unloaded `changes` libraries.
 #[derive(Default)]
@@ -37,13 +43,14 @@ pub struct OwnStack {
 impl OwnStack {
     /// Prepares to walk this thread's stack.
     pub fn new() -> Self {
-        let (walker, loaded) = Default::default();
-        let mut own = Self { walker, loaded, bounds: own_stack_bounds(), this_thread: PhantomData };
+        let (walker, bounds) = on_own_stack(|| (Walker::default(), own_stack_bounds()));
+        let mut own = Self { walker, loaded: Arc::default(), bounds, this_thread: PhantomData };
         own.refresh();
         own
     }
 
-    /// Fills `frames` as [`Walker::walk`] does, starting in the caller.
+    /// Fills `frames` as [`Walker::walk`] does, starting in the caller, and says whether it reached
+    /// the thread's start.
     ///
     /// On a stack that the program made itself, as for a coroutine, it finds no callers.
     #[inline(always)]
@@ -63,7 +70,7 @@ impl OwnStack {
         };
         frames.clear();
         let start = FrameAddress::InstructionPointer(here.ip);
-        self.walker.follow(&self.loaded.space, start, here, read, frames)
+        self.walker.follow(&self.loaded.space, start, here, read, frames).is_ok()
     }
 
     /// The code that walks know of.
@@ -79,6 +86,11 @@ impl OwnStack {
         if changes == self.loaded.changes {
             return false;
         }
+        on_own_stack(|| self.catch_up(changes));
+        true
+    }
+
+    fn catch_up(&mut self, changes: u64) {
         if let Some(latest) = LATEST.try_lock().ok().and_then(|latest| latest.clone()) {
             self.loaded = latest;
         }
@@ -88,7 +100,6 @@ impl OwnStack {
                 *latest = Some(self.loaded.clone());
             }
         }
-        true
     }
 }
 
@@ -101,28 +112,40 @@ impl Default for OwnStack {
 impl Loaded {
     fn updated(&self, changes: u64) -> Self {
         let (mappings, mut space) = (Mapping::own().unwrap_or_default(), self.space.clone());
-        let is_known = |mapping: &Mapping| {
-            let place = self.mappings.binary_search_by_key(&mapping.range.start, |m| m.range.start);
-            // A library that was deleted is still the same one, though its path now says so.
-            place.is_ok_and(|place| {
-                let known = &self.mappings[place];
-                let was = known.path.as_os_str().as_encoded_bytes();
-                known.range == mapping.range
-                    && mapping.path.as_os_str().as_encoded_bytes().starts_with(was)
-            })
-        };
-        for mapping in mappings.iter().filter(|mapping| !is_known(mapping) || !mapping.has_file()) {
-            let file = match mapping.is_in_memory() {
-                true => mapping.open_by_link(library_paths()),
-                false => mapping.has_file().then(|| Mapping::open(&mapping.path).ok()).flatten(),
-            };
-            space.map(
-                mapping,
-                file.and_then(|file| Image::read(&file, &mapping.path)).map(Arc::new),
-            );
+        for mapping in mappings.iter().filter(|mapping| !self.knows(mapping)) {
+            space.map(mapping, read_image(mapping).map(Arc::new));
         }
         Self { changes, mappings, space }
     }
+
+    /// Whether `mapping` is a library that was there before, and has not been rewritten since.
+    fn knows(&self, mapping: &Mapping) -> bool {
+        let start = mapping.range.start;
+        let Ok(place) = self.mappings.binary_search_by_key(&start, |known| known.range.start)
+        else {
+            return false;
+        };
+        // A library that was deleted is still the same one, though its path now says so.
+        let known = &self.mappings[place];
+        let old_path = known.path.as_os_str().as_bytes();
+        let is_same_place = known.range == mapping.range
+            && mapping.path.as_os_str().as_bytes().starts_with(old_path);
+        // While its path leads somewhere, it leads to what is mapped.
+        let stamp_now = fs::metadata(&mapping.path).ok().map(|about| FileStamp::of(&about));
+        let stamp_then = self.space.locate(start).map(|(image, _)| image.stamp());
+        is_same_place && mapping.has_file() && (stamp_now.is_none() || stamp_now == stamp_then)
+    }
+}
+
+fn read_image(mapping: &Mapping) -> Option<Image> {
+    let file = match mapping.is_in_memory() {
+        true => mapping.open_by_link(library_paths())?,
+        false => mapping.has_file().then(|| Mapping::open(&mapping.path))?.ok()?,
+    };
+    let path = mapping.path.clone();
+    let image = Image::read(&file, &mapping.path, move || Mapping::open(&path).ok())?;
+    image.copy_tables(&file, if mapping.path.is_file() { SMALL_TABLES_BYTES } else { u64::MAX });
+    Some(image)
 }
 
 fn linker_changes() -> u64 {

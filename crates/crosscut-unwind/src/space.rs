@@ -2,16 +2,16 @@
 
 use std::{ops::Range, sync::Arc};
 
-use framehop::{MayAllocateDuringUnwind, Unwinder, UnwinderNative};
+use framehop::{Unwinder, UnwinderNative};
 
-use crate::{Image, Mapping, image::Section};
+use crate::{Image, Mapping, storage::SmallRows, tables::Section};
 
 /// The images that a process has mapped.
 #[derive(Clone, Default)]
 pub struct AddressSpace {
     /// In order of address, and never overlapping.
     regions: Vec<Region>,
-    pub(crate) unwinder: UnwinderNative<Section, MayAllocateDuringUnwind>,
+    pub(crate) unwinder: UnwinderNative<Section, SmallRows>,
     pub(crate) has_python: bool,
 }
 

@@ -1,8 +1,8 @@
 //! Walks one stack.
 
-use framehop::{CacheNative, FrameAddress, MayAllocateDuringUnwind, Unwinder};
+use framehop::{CacheNative, FrameAddress, Unwinder};
 
-use crate::{AddressSpace, Registers, space::is_python};
+use crate::{AddressSpace, Registers, space::is_python, storage::SmallRows};
 
 /// A deeper stack keeps its innermost frames and counts as truncated.
 const MOST_FRAMES: usize = 1024;
@@ -11,37 +11,53 @@ const START_UP_BYTES: u64 = 128;
 /// How many words that look like return addresses are tried, above code without tables.
 const MOST_GUESSES: usize = 24;
 
+/// Why a walk did not reach its thread's start.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Truncation {
+    /// The stack has over 1,024 frames.
+    TooManyFrames,
+    /// The next frame lies outside what can be read of the stack.
+    EndOfStack,
+    /// The outermost frame that was found is in code that has no unwind tables.
+    NoTables,
+    /// That frame's tables have no rule that can be followed.
+    NoRule,
+}
+
 /// Walks stacks, and remembers the rule for each address that it has met.
 #[derive(Default)]
 pub struct Walker {
-    cache: CacheNative<MayAllocateDuringUnwind>,
+    cache: CacheNative<SmallRows>,
 }
 
 impl Walker {
     /// Fills `frames`, innermost first, from a copy of the stack that starts at its pointer.
     ///
-    /// A caller's frame is its return address less one, which lies in the call. The result is
-    /// whether the walk reached the thread's start.
+    /// A caller's frame is its return address less one, which lies in the call.
+    ///
+    /// # Errors
+    ///
+    /// If the walk did not reach the thread's start. `frames` then holds the innermost ones.
     pub fn walk(
         &mut self,
         space: &AddressSpace,
         registers: Registers,
         stack: &[u8],
         frames: &mut Vec<u64>,
-    ) -> bool {
+    ) -> Result<(), Truncation> {
         let read = |address: u64| {
             let bytes = stack.get(address.checked_sub(registers.sp)? as usize..)?;
             Some(u64::from_ne_bytes(*bytes.first_chunk()?))
         };
         frames.clear();
         let leaf = FrameAddress::InstructionPointer(registers.ip);
-        if self.follow(space, leaf, registers, read, frames) {
-            return true;
-        }
+        let Err(truncation) = self.follow(space, leaf, registers, read, frames) else {
+            return Ok(());
+        };
         let has_tables =
             |address| space.locate(address).is_some_and(|(image, _)| image.has_tables());
         if has_tables(registers.ip) {
-            return false;
+            return Err(truncation);
         }
         // A CPU driver's kernels have neither tables nor frame pointers. Their caller is taken to
         // be the first word on the stack from which a walk reaches the thread's start.
@@ -51,15 +67,10 @@ impl Walker {
             for fp in read(slot.wrapping_sub(8)).into_iter().chain([registers.fp]) {
                 let Some(caller) = FrameAddress::from_return_address(ip) else { continue };
                 guessed.splice(.., [registers.ip]);
-                if self.follow(
-                    space,
-                    caller,
-                    Registers { ip, sp: slot + 8, fp, lr: ip },
-                    read,
-                    &mut guessed,
-                ) {
+                let at_caller = Registers { ip, sp: slot + 8, fp, lr: ip };
+                if self.follow(space, caller, at_caller, read, &mut guessed).is_ok() {
                     *frames = guessed;
-                    return true;
+                    return Ok(());
                 }
             }
         }
@@ -67,7 +78,7 @@ impl Walker {
         if space.locate(registers.ip).is_some() {
             frames.truncate(1);
         }
-        false
+        Err(Truncation::NoTables)
     }
 
     #[inline]
@@ -78,13 +89,14 @@ impl Walker {
         registers: Registers,
         read: impl Fn(u64) -> Option<u64>,
         frames: &mut Vec<u64>,
-    ) -> bool {
+    ) -> Result<(), Truncation> {
         let mut state = registers.for_framehop();
         while frames.len() < MOST_FRAMES {
             let address = frame.address_for_lookup();
             frames.push(address);
             let fp = Registers::frame_pointer(&state);
             let mut has_read = false;
+            let mut has_left_stack = false;
             let caller = match python_caller(space, address, state.sp(), fp, &read) {
                 Some(registers) => {
                     state = registers.for_framehop();
@@ -93,7 +105,7 @@ impl Walker {
                 None => {
                     space.unwinder.unwind_frame(frame, &mut state, &mut self.cache, &mut |at| {
                         has_read = true;
-                        read(at).ok_or(())
+                        read(at).ok_or_else(|| has_left_stack = true)
                     })
                 }
             };
@@ -102,14 +114,25 @@ impl Walker {
                 // Only the rule that marks a thread's first function ends a walk without a read.
                 // The dynamic linker's entry point has no rule at all.
                 ended => {
-                    return space.locate(address).is_some_and(|(image, own)| {
-                        ended.is_ok() && !has_read && image.has_tables()
-                            || own.wrapping_sub(image.entry) < START_UP_BYTES && image.entry != 0
-                    });
+                    let Some((image, own)) = space.locate(address) else {
+                        return Err(Truncation::NoTables);
+                    };
+                    let is_first_function = ended.is_ok() && !has_read && image.has_tables();
+                    let is_entry =
+                        image.entry != 0 && own.wrapping_sub(image.entry) < START_UP_BYTES;
+                    return if is_first_function || is_entry {
+                        Ok(())
+                    } else if !image.has_tables() {
+                        Err(Truncation::NoTables)
+                    } else if has_left_stack {
+                        Err(Truncation::EndOfStack)
+                    } else {
+                        Err(Truncation::NoRule)
+                    };
                 }
             }
         }
-        false
+        Err(Truncation::TooManyFrames)
     }
 }
 

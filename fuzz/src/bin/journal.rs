@@ -14,7 +14,7 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
         let bytes = [header.map(u64::to_ne_bytes).as_flattened(), words.as_flattened()].concat();
         fs::write(journal.folder().join(format!("{id}.stream")), bytes).unwrap();
     }
-    if let Ok(trace) = assemble(Sources::new(&journal)) {
-        crosscut_fuzz::exercise(&trace);
+    if let Ok(assembled) = assemble(Sources::new(&journal)) {
+        crosscut_fuzz::exercise(&assembled.trace);
     }
 });

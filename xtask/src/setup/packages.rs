@@ -1,8 +1,10 @@
 //! The system's packages.
 
+use std::fs;
+use std::path::Path;
 use std::process::{Command, Stdio};
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 
 use crate::shell;
 
@@ -50,7 +52,8 @@ pub(crate) const AARCH64: Package =
 /// What the tests need besides.
 pub(crate) const TESTS: &[Package] = &[
     library("oclgrind", "Oclgrind"),
-    library("mesa-opencl-icd", "Rusticl, Mesa's OpenCL driver"),
+    program("pgrep", "procps", "pgrep"),
+    program("script", "bsdutils", "util-linux's script"),
     program("valgrind", "valgrind", "Valgrind"),
     library("python3-pyopencl", "pyopencl"),
     library("libpapi-dev", "PAPI, with its headers"),
@@ -102,12 +105,28 @@ pub(super) fn install(packages: &[&Package]) -> Result<()> {
         return Ok(());
     }
     ensure!(is_root() || shell::exists("sudo"), "there is no sudo; install those packages as root");
-    // One broken source fails the update, though the rest may be all that is needed.
+    update();
+    let names = packages.iter().map(|package| package.apt);
+    shell::run(apt_get().args(["install", "--yes", "--no-install-recommends"]).args(names))
+}
+
+/// Puts the files of the package `name` in `folder`, and installs only what it depends on.
+pub(super) fn unpack(name: &str, folder: &Path) -> Result<()> {
+    update();
+    let download = tempfile::tempdir()?;
+    shell::run(shell::command("apt-get").args(["-qq", "download", name]).current_dir(&download))?;
+    let file = fs::read_dir(&download)?.next().context("apt downloaded nothing")??.path();
+    let needs = shell::read(shell::command("dpkg-deb").arg("--field").arg(&file).arg("Depends"))?;
+    shell::run(apt_get().args(["satisfy", "--yes", "--no-install-recommends", needs.trim()]))?;
+    fs::create_dir_all(folder)?;
+    shell::run(shell::command("dpkg-deb").arg("--extract").arg(file).arg(folder))
+}
+
+/// One broken source fails the update, though the rest may be all that is needed.
+fn update() {
     if let Err(error) = shell::run(apt_get().arg("update")) {
         eprintln!("warning: {error}");
     }
-    let names = packages.iter().map(|package| package.apt);
-    shell::run(apt_get().args(["install", "--yes", "--no-install-recommends"]).args(names))
 }
 
 fn apt_get() -> Command {

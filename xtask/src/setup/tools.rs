@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 
+use super::packages;
 use crate::shell;
 
 /// A folder under `target/tools`, with what goes in it.
@@ -24,6 +25,8 @@ enum Installer {
     Conda,
     /// A program that cargo compiles.
     Cargo,
+    /// The files of one of the system's packages, which is not installed.
+    Deb,
 }
 
 pub(crate) const NODE: Tool = Tool {
@@ -43,8 +46,15 @@ pub(crate) const NVIDIA_LOADER: Tool =
     Tool { folder: "nvidia-loader", installer: Installer::Wheels, packages: "nvidia-cuda-opencl" };
 
 /// The Khronos loader, which PyPI has only inside the wheel of Intel's driver.
-pub(crate) const KHRONOS_LOADER: Tool =
-    Tool { folder: "khronos-loader", installer: Installer::Wheels, packages: "intel-opencl-rt" };
+pub(crate) const KHRONOS_LOADER: Tool = Tool {
+    folder: "khronos-loader",
+    installer: Installer::Venv,
+    packages: "--no-deps intel-opencl-rt intel-cmplr-lib-rt",
+};
+
+/// Mesa's OpenCL driver. Installing it would add platforms to every program on the machine.
+pub(crate) const RUSTICL: Tool =
+    Tool { folder: "rusticl", installer: Installer::Deb, packages: "mesa-opencl-icd" };
 
 /// Compares the crates' API with that of a release.
 pub(crate) const SEMVER_CHECKS: Tool = Tool {
@@ -110,6 +120,7 @@ impl Tool {
             Installer::Venv | Installer::Wheels => "PyPI",
             Installer::Conda => "conda-forge",
             Installer::Cargo => "crates.io",
+            Installer::Deb => "apt",
         };
         format!("from {source} into target/tools/{}: {}", self.folder, self.packages)
     }
@@ -136,6 +147,10 @@ impl Tool {
                 }
                 let arguments = "create --quiet --yes --override-channels -c conda-forge --prefix";
                 ("micromamba".into(), arguments, true)
+            }
+            Installer::Deb => {
+                packages::unpack(self.packages, &folder)?;
+                return Ok(fs::write(self.stamp(), self.packages)?);
             }
             Installer::Cargo => ("cargo".into(), "install --quiet --locked --root", true),
         };

@@ -3,8 +3,9 @@
 use std::fs;
 
 use crosscut_trace::{ProfilingVerbosity, Trace};
+use serde_json::Value;
 
-use crate::support::Sandbox;
+use crate::support::{Fields, Sandbox};
 
 fn with_fixtures() -> Sandbox {
     let sandbox = Sandbox::new();
@@ -22,6 +23,21 @@ fn a_run_s_files_become_one_trace_and_warnings_are_shown() {
     assert!(said.contains("warning: 4 of 4 profiled layers matched"), "{said}");
     assert!(said.ends_with("wrote out (layers: 4, commands: 6)\n"), "{said}");
     assert_eq!(Trace::open(sandbox.path("out")).unwrap().layers.len(), 4);
+}
+
+#[test]
+fn only_the_inference_has_an_enqueue_time() {
+    let sandbox = with_fixtures();
+    sandbox.stderr(&["import", "times.json", "-o", "out"]);
+    let report: Value = sandbox.stdout(&["report", "out", "--json"]).parse().unwrap();
+    let commands = report.field("commands").as_array().unwrap();
+    assert_eq!(commands.len(), 3);
+    for command in commands {
+        let is_inference = command.field("name") == "INFERENCE";
+        let enqueue_ns = command.field("enqueue_ns");
+        assert_eq!(enqueue_ns.is_null(), !is_inference, "{command}");
+        assert_ne!(enqueue_ns, 0);
+    }
 }
 
 #[test]

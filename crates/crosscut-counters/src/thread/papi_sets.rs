@@ -4,8 +4,7 @@ use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
 use crosscut_papi::{Error, Papi};
 
-use crate::explain::too_few_descriptors;
-use crate::guest::{self, Claim};
+use crate::guest::{self, Allowance, Claim};
 use crate::papi::{self, Set, Subject};
 use crate::{Cause, Reading, Unavailable, sys};
 
@@ -14,6 +13,7 @@ pub(super) struct PapiSets {
     sets: Vec<Set>,
     /// A guest's claims on the descriptors that PAPI opened for it.
     claims: Vec<Claim>,
+    _allowance: Allowance,
 }
 
 impl PapiSets {
@@ -34,7 +34,8 @@ impl PapiSets {
             Self::start_as_guest(readings)
         } else {
             let sets = papi::shared().map(|papi| papi::start(papi, readings, Subject::Caller));
-            sets.map(|sets| Self { sets, claims: Vec::new() }).map_err(|it| papi::explain(&it))
+            sets.map(|sets| Self { sets, claims: Vec::new(), _allowance: Allowance::default() })
+                .map_err(|it| papi::explain(&it))
         };
         started.unwrap_or_else(|why| {
             papi::fail(readings, &slots, &why);
@@ -44,20 +45,19 @@ impl PapiSets {
 
     fn start_as_guest(readings: &mut [Reading]) -> Result<Self, Unavailable> {
         let papi = private_papi()?;
+        // Listing descriptors is slow, so a thread that cannot have any is refused before that.
+        drop(Allowance::take(1)?);
         let before = Claim::all();
         let sets = papi::start(papi, readings, Subject::Guest);
         let mut claims = Claim::all();
         claims.retain(|claim| !before.contains(claim));
-        // PAPI's descriptors cannot be moved, so they stop where the program could run short.
-        if claims.iter().any(|claim| claim.fd as u64 >= guest::limit() / 2) {
-            return Err(too_few_descriptors());
-        }
+        let _allowance = Allowance::take(claims.len() as u64)?;
         if claims.is_empty() && !sets.is_empty() {
             let message = "PAPI's file descriptors cannot be found to guard them; mount /proc";
             return Err(Unavailable::new(Cause::GivenUp, message));
         }
         claims.iter().for_each(|claim| sys::close_on_exec(claim.fd));
-        Ok(Self { sets, claims })
+        Ok(Self { sets, claims, _allowance })
     }
 
     #[inline]

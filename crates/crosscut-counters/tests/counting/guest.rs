@@ -93,14 +93,35 @@ fn threads_release_papis_descriptors_as_they_end() {
 }
 
 #[test]
-fn the_program_keeps_the_low_three_quarters_of_its_descriptors() {
+fn the_program_keeps_the_low_fifteen_sixteenths_of_its_descriptors() {
+    alone(
+        |_| (),
+        || {
+            setrlimit(Resource::Nofile, Rlimit { current: Some(256), maximum: Some(256) }).unwrap();
+            // A test can inherit descriptors.
+            let is_free = |fd: &i32| !std::fs::exists(format!("/proc/self/fd/{fd}")).unwrap();
+            let free = Vec::from_iter((240..256).filter(is_free));
+            let all: Vec<_> = (0..20).map(|_| guest("page-faults")).collect();
+            assert_eq!(event_descriptors(), free);
+            assert_eq!(all[16].unavailable(0).unwrap().cause(), Cause::Descriptors);
+        },
+    );
+}
+
+#[test]
+fn counters_are_given_up_once_the_program_runs_low_on_descriptors() {
     alone(
         |_| (),
         || {
             setrlimit(Resource::Nofile, Rlimit { current: Some(64), maximum: Some(64) }).unwrap();
-            let all: Vec<_> = (0..20).map(|_| guest("page-faults")).collect();
-            assert_eq!(event_descriptors(), Vec::from_iter(48..64));
-            assert_eq!(all[16].unavailable(0).unwrap().cause(), Cause::Descriptors);
+            let mut counters = guest("page-faults");
+            let _files: Vec<_> =
+                (0..50).map(|_| std::fs::File::open("/dev/null").unwrap()).collect();
+            let mut counts = [None];
+            (0..64).for_each(|_| counters.read(&mut counts));
+            assert_eq!((counts, event_descriptors()), ([None], vec![]));
+            assert_eq!(counters.unavailable(0).unwrap().cause(), Cause::Descriptors);
+            assert_eq!(guest("page-faults").unavailable(0).unwrap().cause(), Cause::Descriptors);
         },
     );
 }

@@ -44,7 +44,9 @@ pub(super) fn stages(report: &Report) -> Table {
         None => Cell::count(None),
     };
     Table::of("Stages of the mean command", &report.commands, |row| plain(&row.name))
-        .column("enqueue", |row| Cell::time(row.enqueue_ns.checked_div(row.count)))
+        .column("enqueue", |row| {
+            Cell::time(row.measured_enqueue_ns.and_then(|ns| ns.checked_div(row.count)))
+        })
         .column("queued", |row| mean(row, row.queued_ns))
         .column("submitted", |row| mean(row, row.submitted_ns))
         .column("running", |row| mean(row, row.device_ns))

@@ -35,7 +35,7 @@ macro_rules! commands {
                 let call = |event: Option<&mut Handle>| {
                     call!(next(queue), $name(queue, $($parameter,)* waits, wait_list, place(event)))
                 };
-                enqueue(&request, queue, waits > 0, event.as_mut(), call, || $detail)
+                enqueue(&request, queue, WaitList::new(waits, wait_list), event.as_mut(), call, || $detail)
             })*
             $($irregular)*
         }
@@ -116,7 +116,7 @@ commands! {
                 queue, buffer, blocks, flags, offset, size, waits, wait_list, place(event), &raw mut status));
             status
         };
-        let status = enqueue(&request, queue, waits > 0, event.as_mut(), call, || bytes(size));
+        let status = enqueue(&request, queue, WaitList::new(waits, wait_list), event.as_mut(), call, || bytes(size));
         status_out.as_mut().into_iter().for_each(|out| *out = status);
         host
     }
@@ -131,7 +131,7 @@ commands! {
                 queue, image, blocks, flags, origin, extent, row, slice, waits, wait_list, place(event), &raw mut status));
             status
         };
-        let status = enqueue(&request, queue, waits > 0, event.as_mut(), call, || pixels(image, extent));
+        let status = enqueue(&request, queue, WaitList::new(waits, wait_list), event.as_mut(), call, || pixels(image, extent));
         status_out.as_mut().into_iter().for_each(|out| *out = status);
         host
     }
@@ -139,7 +139,7 @@ commands! {
     /// Asking this for no event is an error, which lending it one would hide.
     fn clEnqueueMarker(queue: Handle, event: *mut Handle) -> i32 {
         let call = |_: Option<&mut Handle>| call!(next(queue), clEnqueueMarker(queue, event));
-        enqueue(&request("clEnqueueMarker", Other, CL_COMMAND_MARKER), queue, false, event.as_mut(), call, || None)
+        enqueue(&request("clEnqueueMarker", Other, CL_COMMAND_MARKER), queue, WaitList::EMPTY, event.as_mut(), call, || None)
     }
 
     /// This gives no event, so the call that replaced it is made where there is one.
@@ -150,12 +150,12 @@ commands! {
             }
             _ => call!(next(queue), clEnqueueBarrier(queue)),
         };
-        enqueue(&request("clEnqueueBarrier", Other, CL_COMMAND_BARRIER), queue, false, None, call, || None)
+        enqueue(&request("clEnqueueBarrier", Other, CL_COMMAND_BARRIER), queue, WaitList::EMPTY, None, call, || None)
     }
 
     /// This gives no event, and its replacement fails differently, so it is counted but untimed.
     fn clEnqueueWaitForEvents(queue: Handle, count: u32, events: Handles) -> i32 {
         let call = |_: Option<&mut Handle>| call!(next(queue), clEnqueueWaitForEvents(queue, count, events));
-        enqueue(&request("clEnqueueWaitForEvents", Other, CL_COMMAND_BARRIER), queue, true, None, call, || None)
+        enqueue(&request("clEnqueueWaitForEvents", Other, CL_COMMAND_BARRIER), queue, WaitList::new(count, events), None, call, || None)
     }
 }

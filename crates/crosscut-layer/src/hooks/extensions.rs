@@ -37,6 +37,19 @@ hooks! {
     }
 }
 
+/// The Khronos loader answers some names itself, so the layer must not step over it to a driver.
+pub(super) unsafe extern "C" fn look_up_through_loader(
+    platform: Handle,
+    name: *const c_char,
+) -> Opaque {
+    // SAFETY: see the `hooks` module.
+    unsafe {
+        let real =
+            call!(next(Handle::NULL), clGetExtensionFunctionAddressForPlatform(platform, name));
+        substitute(name, real)
+    }
+}
+
 pub(super) unsafe extern "C" fn clGetExtensionFunctionAddress(name: *const c_char) -> Opaque {
     // SAFETY: see the `hooks` module.
     unsafe { substitute(name, call!(next(Handle::NULL), clGetExtensionFunctionAddress(name))) }
@@ -68,10 +81,10 @@ macro_rules! extensions {
         ; $($irregular:tt)*
     ) => {
         extensions! { @all
-            $(fn $command = real(queue: Handle, $($argument: $argument_type,)* waits: u32, wait_list: Opaque, event: *mut Handle) -> i32 {
+            $(fn $command = real(queue: Handle, $($argument: $argument_type,)* waits: u32, wait_list: *const Handle, event: *mut Handle) -> i32 {
                 let request = Request { $($field: $value,)? ..request(stringify!($command), $class, $command_type) };
                 let call = |event: Option<&mut Handle>| real(queue, $($argument,)* waits, wait_list, place(event));
-                enqueue(&request, queue, waits > 0, event.as_mut(), call, || $detail)
+                enqueue(&request, queue, WaitList::new(waits, wait_list), event.as_mut(), call, || $detail)
             })*
             $($irregular)*
         }
@@ -91,6 +104,10 @@ macro_rules! extensions {
                         }
                     }
                     let copies = [hook::<0>, hook::<1>, hook::<2>, hook::<3>];
+                    // A driver that is wrapped has given the hook already.
+                    if copies.iter().any(|copy| *copy as Opaque == real) {
+                        return Some(real);
+                    }
                     claim(&REAL, real).map(|copy| copies[copy] as Opaque)
                 })*
                 _ => None,
@@ -138,11 +155,11 @@ extensions! {
         buffer
     }
 
-    fn clEnqueueCommandBufferKHR = real(count: u32, queues: *const Handle, buffer: Handle, waits: u32, wait_list: Opaque, event: *mut Handle) -> i32 {
+    fn clEnqueueCommandBufferKHR = real(count: u32, queues: *const Handle, buffer: Handle, waits: u32, wait_list: *const Handle, event: *mut Handle) -> i32 {
         let usual = lock(&BUFFER_QUEUES).get(&buffer).copied();
         let queue = list(queues, count.min(1) as usize).first().copied().or(usual).unwrap_or(Handle::NULL);
         let request = request("clEnqueueCommandBufferKHR", Kernel, CL_COMMAND_COMMAND_BUFFER_KHR);
         let call = |event: Option<&mut Handle>| real(count, queues, buffer, waits, wait_list, place(event));
-        enqueue(&request, queue, waits > 0, event.as_mut(), call, || None)
+        enqueue(&request, queue, WaitList::new(waits, wait_list), event.as_mut(), call, || None)
     }
 }

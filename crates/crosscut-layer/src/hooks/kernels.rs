@@ -2,6 +2,8 @@
 
 use std::ffi::c_char;
 
+use crosscut_guest::catching_panics;
+
 use super::list;
 use crate::{arguments, cl::*, route::next};
 
@@ -31,7 +33,7 @@ hooks! {
     fn clSetKernelArg(kernel: Handle, index: u32, size: usize, value: Opaque) -> i32 {
         let status = call!(next(kernel), clSetKernelArg(kernel, index, size, value));
         if status == CL_SUCCESS && !value.is_null() {
-            arguments::set(next(kernel), kernel, index, list(value.cast(), size));
+            catching_panics(|| arguments::set(next(kernel), kernel, index, list(value.cast(), size)));
         }
         status
     }

@@ -1,43 +1,47 @@
-//! Lets go of finished commands' events before they could keep another object alive.
+//! Keeps held events from prolonging the lives of released objects for longer than they must.
 
-use crate::{backlog::sweep, cl::*, route::next, sites};
+use std::sync::atomic::Ordering::Relaxed;
+
+use crosscut_guest::catching_panics;
+
+use crate::{bounds, cl::*, collect::settle_put_off, route::next, sites};
 
 hooks! {
     fn clReleaseMemObject(memory: Handle) -> i32 {
-        sweep();
+        settle_put_off();
+        if let Some(bytes) = info::<usize>(next(memory).clGetMemObjectInfo, memory, CL_MEM_SIZE) {
+            catching_panics(|| bounds::before_buffer_release(bytes as u64));
+        }
         call!(next(memory), clReleaseMemObject(memory))
     }
 
+    fn clRetainCommandQueue(queue: Handle) -> i32 {
+        let status = call!(next(queue), clRetainCommandQueue(queue));
+        if let Some(known) = sites::queue(queue).filter(|_| status == CL_SUCCESS) {
+            known.references.fetch_add(1, Relaxed);
+        }
+        status
+    }
+
     fn clReleaseCommandQueue(queue: Handle) -> i32 {
-        sweep();
+        settle_put_off();
+        let known = sites::queue(queue);
         let status = call!(next(queue), clReleaseCommandQueue(queue));
-        // Some drivers finish a queue as it is released.
-        sweep();
+        if let Some(known) = known.filter(|_| status == CL_SUCCESS)
+            && known.references.fetch_sub(1, Relaxed) == 1
+        {
+            catching_panics(|| bounds::after_queue_release(&known));
+        }
         status
     }
 
     fn clReleaseContext(context: Handle) -> i32 {
-        sweep();
+        settle_put_off();
         call!(next(context), clReleaseContext(context))
     }
 
     fn clReleaseKernel(kernel: Handle) -> i32 {
-        sweep();
         sites::forget_handles();
         call!(next(kernel), clReleaseKernel(kernel))
-    }
-
-    fn clGetMemObjectInfo(memory: Handle, name: u32, size: usize, value: Opaque, needed: *mut usize) -> i32 {
-        if name == CL_MEM_REFERENCE_COUNT {
-            sweep();
-        }
-        call!(next(memory), clGetMemObjectInfo(memory, name, size, value, needed))
-    }
-
-    fn clGetContextInfo(context: Handle, name: u32, size: usize, value: Opaque, needed: *mut usize) -> i32 {
-        if name == CL_CONTEXT_REFERENCE_COUNT {
-            sweep();
-        }
-        call!(next(context), clGetContextInfo(context, name, size, value, needed))
     }
 }

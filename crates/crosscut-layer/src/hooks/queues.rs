@@ -2,8 +2,10 @@
 
 use std::ptr;
 
+use crosscut_guest::catching_panics;
+
 use crate::{
-    backlog::sweep,
+    bounds,
     cl::*,
     queue::{Creation, Queue},
     route::next,
@@ -27,9 +29,6 @@ hooks! {
     }
 
     fn clGetCommandQueueInfo(queue: Handle, name: u32, size: usize, value: Opaque, needed: *mut usize) -> i32 {
-        if name == CL_QUEUE_REFERENCE_COUNT {
-            sweep();
-        }
         let get = |size, value, needed| call!(next(queue), clGetCommandQueueInfo(queue, name, size, value, needed));
         let known = sites::queue(queue);
         if let Some(asked) = known.as_ref().and_then(|known| known.asked.as_ref())
@@ -116,11 +115,10 @@ fn create(
     let forced = needs_forcing.then(|| make(true)).filter(|queue| *queue != Handle::NULL);
     let queue = forced.unwrap_or_else(|| make(false));
     if queue != Handle::NULL {
-        Queue::register(
-            next,
-            queue,
-            Creation { device, flags, was_forced: forced.is_some(), list },
-        );
+        let made = Creation { device, flags, was_forced: forced.is_some(), list };
+        catching_panics(|| Queue::register(next, queue, made));
+        sites::forget_handles();
+        bounds::ask_at_exit();
     }
     queue
 }

@@ -7,7 +7,7 @@ use std::io::{self, Read, Write};
 
 use super::{FORMAT_VERSION, ReadError};
 
-const MAGIC: &[u8; 8] = b"CROSSCUT";
+pub(super) const MAGIC: &[u8; 8] = b"CROSSCUT";
 const SECTION_LIMIT: usize = 64 << 20;
 const FILE_LIMIT: u64 = 16 << 30;
 /// zstd alone would let half a megabyte of file claim all of [`FILE_LIMIT`].

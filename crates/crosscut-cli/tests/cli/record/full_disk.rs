@@ -66,14 +66,15 @@ fn a_limit_too_small_for_cpu_timers_costs_only_the_samples() {
 #[test]
 fn a_trace_that_cannot_be_written_leaves_the_earlier_one_and_the_journal() {
     let sandbox = Sandbox::new();
-    fs::write(sandbox.path("run.crosscut"), "earlier").unwrap();
+    sandbox.stderr(&["record", "true"]);
+    let earlier = fs::read(sandbox.path("run.crosscut")).unwrap();
     let mut live = Live::puppet(&sandbox, &[], &[]);
     live.order("launch=3000");
     stdout_of(Command::new("prlimit").args(["--fsize=2000", "--pid", &live.pid().to_string()]));
     let output = live.finish();
     let message = String::from_utf8(output.stderr).unwrap();
     assert!(output.status.code() == Some(125) && message.contains("crosscut recover"), "{message}");
-    assert_eq!(fs::read(sandbox.path("run.crosscut")).unwrap(), b"earlier");
+    assert_eq!(fs::read(sandbox.path("run.crosscut")).unwrap(), earlier);
     assert_eq!(names_in(&sandbox.path(".")), ["run.crosscut", JOURNAL]);
     assert_eq!(Recorded::recover(sandbox).sum("commands", "count"), 3000);
 }

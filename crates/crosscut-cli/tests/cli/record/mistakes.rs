@@ -82,8 +82,11 @@ fn the_status_is_the_programs() {
 #[test]
 fn an_earlier_trace_is_kept_and_nothing_else_is_left() {
     let sandbox = Sandbox::new();
-    fs::write(sandbox.path("run.crosscut"), "earlier").unwrap();
+    for _ in 0..2 {
+        sandbox.stderr(&["record", "true"]);
+    }
+    let earlier = fs::read(sandbox.path("run.crosscut")).unwrap();
     sandbox.stderr(&["record", "true"]);
-    assert_eq!(fs::read(sandbox.path("run.crosscut.old")).unwrap(), b"earlier");
+    assert_eq!(fs::read(sandbox.path("run.crosscut.old")).unwrap(), earlier);
     assert_eq!(fs::read_dir(sandbox.path(".")).unwrap().count(), 2);
 }

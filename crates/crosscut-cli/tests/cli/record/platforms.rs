@@ -33,6 +33,14 @@ impl Platform {
         Self::default().with("OCL_ICD_VENDORS", tool("intel/lib/libintelocl.so"))
     }
 
+    /// Mesa's driver on its CPU renderer.
+    pub(crate) fn rusticl() -> Self {
+        let libraries = entry(tool("rusticl/usr/lib"), std::env::consts::ARCH);
+        let platform =
+            Self::default().with("OCL_ICD_VENDORS", libraries.join("libRusticlOpenCL.so.1"));
+        platform.with("RUSTICL_ENABLE", "llvmpipe").with("LP_CL", "1")
+    }
+
     pub(crate) fn scripted() -> Self {
         let (name, value) = driver::environment();
         Self::default().with(name, value)
@@ -40,6 +48,10 @@ impl Platform {
 
     pub(crate) fn through_nvidias_loader(self) -> Self {
         self.with("LD_LIBRARY_PATH", nvidias_loader().parent().unwrap())
+    }
+
+    pub(crate) fn through_khronos_loader(self) -> Self {
+        self.with("LD_LIBRARY_PATH", tool("khronos-loader/lib"))
     }
 
     pub(crate) fn with(mut self, name: &'static str, value: impl Into<OsString>) -> Self {

@@ -50,3 +50,8 @@ pub(crate) fn build(file: &str, flags: &[&str]) -> String {
 pub(crate) fn opencl(file: &str) -> String {
     build(file, &["-lOpenCL"])
 }
+
+/// Builds `annotated.c`, whose scenes are found by name.
+pub(crate) fn annotated() -> String {
+    build("annotated.c", &[&crosscut_testkit::nvtx_headers(), "-rdynamic"])
+}

@@ -6,7 +6,7 @@ use super::{
     confined::{SAMPLERS, confined, puppet, record_under, recorder},
     programs::{build, source},
     recorded::{Recorded, record},
-    support::{Sandbox, stdout_of},
+    support::{Fields, Sandbox, stdout_of},
 };
 
 fn habits() -> String {
@@ -68,6 +68,29 @@ fn sigwait_finds_no_signal_of_ours() {
 }
 
 #[test]
+fn sampling_resumes_when_a_jump_unblocks_the_signal() {
+    for flags in [&[][..], &["-D_FORTIFY_SOURCE=2", "-Wno-unused-result"]] {
+        let run = undisturbed(&[&build("habits.c", flags), "jumping"]);
+        assert!(run.number("functions", "afterwards", "total_samples").abs_diff(200) <= 50);
+    }
+}
+
+#[test]
+fn the_share_of_cpu_time_with_the_signal_blocked_is_stated() {
+    let run = undisturbed(&[&habits(), "deaf"]);
+    assert!(run.warns("samples cover only 7") && run.warns("block SIGURG"), "{}", run.stderr);
+}
+
+#[test]
+fn the_programs_signal_stack_is_its_own_and_is_used_only_if_it_has_room() {
+    let roomy = undisturbed_and_sampled(&[&habits(), "signal-stack", "65536"]);
+    assert_eq!(roomy.stdout, "had 2 0, was on it 1, got it back 1");
+    assert!(roomy.has("functions", "afterwards"));
+    let cramped = undisturbed_and_sampled(&[&habits(), "signal-stack", "5200"]);
+    assert!(!cramped.has("functions", "afterwards") && cramped.warns("signal stack is too small"));
+}
+
+#[test]
 fn thousands_of_threads_return_exit_and_are_cancelled_leaving_no_timers() {
     let run = undisturbed_and_sampled(&[&habits(), "threads"]);
     assert_eq!(run.stdout, "3000 3000 0 0");
@@ -118,9 +141,18 @@ fn tracing_opencl_adds_nothing_to_address_sanitizers_report() {
 #[test]
 fn a_static_program_is_explained_or_else_sampled_by_perf_event() {
     let program = build("habits.c", &["-static", "-DSTATIC"]);
-    assert!(undisturbed(&[&program, "plain"]).warns("it is static"));
+    let unsampled = undisturbed(&[&program, "plain"]);
+    assert!(unsampled.warns("it is static") && unsampled.report.field("sampling").is_null());
     let run = record(&[], &[&program, "plain"]);
     assert!(run.number("functions", "work", "total_samples") > 50, "{}", run.stderr);
+}
+
+#[test]
+fn thread_sanitizer_gives_cpu_time_that_is_measured_or_null_and_never_zero() {
+    let program = build("odd_stacks.c", &["-fsanitize=thread"]);
+    let run = undisturbed(&["setarch", "--addr-no-randomize", &program, "plain"]);
+    let sampling = run.report.field("sampling");
+    assert!(sampling.is_null() || sampling.field("cpu_ns") != 0, "{}", run.stderr);
 }
 
 #[test]
@@ -136,7 +168,8 @@ fn go_programs_run_as_they_do_bare() {
         folder.path(name).into_os_string().into_string().unwrap()
     };
     let (plain, with_c) = (go("plain", &["busy.go"]), go("with_c", &["busy.go", "cgo.go"]));
-    assert!(undisturbed(&[&plain]).warns("it is static"));
+    let unsampled = undisturbed(&[&plain]);
+    assert!(unsampled.warns("it is static") && unsampled.report.field("sampling").is_null());
     assert!(undisturbed(&[&with_c]).warns("wanted SIGURG"));
     assert!(record(&[], &[&plain]).number("functions", "main.sum", "self_samples") > 0);
 }

@@ -17,7 +17,8 @@ use super::{
 fn wait_until_paused_is(sandbox: &Sandbox, is_paused: bool) {
     wait_until("the recorder opens or closes its window", || {
         Journal::open(&sandbox.path(JOURNAL)).is_ok_and(|journal| {
-            let has_begun = journal.streams().is_ok_and(|all| all.iter().any(|s| s.bytes() > 0));
+            let has_begun =
+                journal.inventory().is_ok_and(|all| all.streams.iter().any(|s| s.bytes() > 0));
             has_begun && journal.is_paused() == is_paused
         })
     });

@@ -36,8 +36,8 @@ static void put(const char *path, const char *format, int id) {
     close(file);
 }
 
-/* Mounts a file system on ./disk that only this process tree sees. */
-static void disk(unsigned long flags, const char *options) {
+/* Makes later mounts visible only to this process tree. */
+static void own_mounts(void) {
     int user = getuid(), group = getgid();
     if (unshare(CLONE_NEWNS) < 0) {
         MUST(unshare(CLONE_NEWUSER | CLONE_NEWNS));
@@ -46,8 +46,18 @@ static void disk(unsigned long flags, const char *options) {
         put("/proc/self/gid_map", "0 %d 1", group);
     }
     MUST(mount("none", "/", 0, MS_REC | MS_PRIVATE, 0));
+}
+
+static void disk(unsigned long flags, const char *options) {
+    own_mounts();
     mkdir("disk", 0755);
     MUST(mount("tmpfs", "disk", "tmpfs", flags, options));
+}
+
+/* Puts ./pmus in the place of the kernel's list of performance monitoring units. */
+static void pmus(void) {
+    own_mounts();
+    MUST(mount("pmus", "/sys/bus/event_source/devices", 0, MS_BIND, 0));
 }
 
 /* Starts a session on a new terminal, whose keyboard is descriptor 9. */
@@ -78,6 +88,7 @@ int main(int, char **word) {
         else if (sscanf(*word, "file=%ld", &number)) limit(RLIMIT_FSIZE, number);
         else if (!strcmp(*word, "small-disk")) disk(0, "size=1m");
         else if (!strcmp(*word, "noexec-disk")) disk(MS_NOEXEC, "size=512m");
+        else if (!strcmp(*word, "pmus")) pmus();
         else if (!strcmp(*word, "terminal")) terminal();
         else if (!strcmp(*word, "group")) MUST(setpgid(0, 0));
         else if (!strcmp(*word, "heirlooms")) heirlooms();

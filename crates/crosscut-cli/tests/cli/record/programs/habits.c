@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <pthread.h>
+#include <setjmp.h>
 #include <signal.h>
 #include <sys/epoll.h>
 #include <sys/resource.h>
@@ -19,6 +20,7 @@ static void clean(void *unused) { cleaned++; }
 NAMED void work(double ms) { burn(ms); }
 NAMED void *on_thread(void *unused) { burn(400); return unused; }
 NAMED void in_fork(void) { burn(300); }
+NAMED void afterwards(void) { burn(200); }
 NAMED void after_exec(void) { burn(200); }
 
 NAMED void deep(void) {
@@ -89,6 +91,38 @@ static void waiting(void) {
     }
 }
 
+/* Blocks every signal, and gets its mask back by a jump, or else never. */
+static void blocking_all(int jumps) {
+    static sigjmp_buf before;
+    sigset_t all;
+    sigfillset(&all);
+    work(600);
+    if (!sigsetjmp(before, 1)) {
+        sigprocmask(SIG_BLOCK, &all, 0);
+        if (jumps) siglongjmp(before, 1);
+    }
+    afterwards();
+}
+
+static void on_own_stack(int number) {
+    stack_t now;
+    sigaltstack(0, &now);
+    seen[number] = now.ss_flags;
+}
+
+/* Sets a signal stack of this size for a while. */
+static void signal_stack(size_t size) {
+    stack_t own = {.ss_sp = malloc(size), .ss_size = size}, before;
+    sigaltstack(&own, &before);
+    printf("had %d %zu, ", before.ss_flags, before.ss_size);
+    sigaction(SIGUSR1, &(struct sigaction){.sa_handler = on_own_stack, .sa_flags = SA_ONSTACK}, 0);
+    if (size > 20000) raise(SIGUSR1);
+    afterwards();
+    sigaltstack(&(stack_t){.ss_flags = SS_DISABLE}, &before);
+    printf("was on it %d, got it back %d", seen[SIGUSR1], before.ss_sp == own.ss_sp);
+    work(100);
+}
+
 static void *end_by(void *way) {
     pthread_cleanup_push(clean, 0);
     if (way == (void *)1) pthread_exit(way);
@@ -139,6 +173,9 @@ int main(int, char **word) {
     else if (!strcmp(word[1], "timers")) timers();
     else if (!strcmp(word[1], "blocking")) blocking();
     else if (!strcmp(word[1], "waiting")) waiting();
+    else if (!strcmp(word[1], "jumping")) blocking_all(1);
+    else if (!strcmp(word[1], "deaf")) blocking_all(0);
+    else if (!strcmp(word[1], "signal-stack")) signal_stack(atoi(word[2]));
     else if (!strcmp(word[1], "threads")) threads();
     else if (!strcmp(word[1], "inheritance")) inheritance();
 #ifndef STATIC

@@ -1,7 +1,7 @@
 /* Ways to arrange work on queues. */
 #include "scenes.h"
 
-/* The awaited command stands behind more blocked ones than a poll looks at. */
+/* The awaited command stands behind many blocked ones. */
 SCENE(overtaking) {
     cl_command_queue queue = new_queue(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
     cl_event gate = new_gate(), event;
@@ -105,20 +105,21 @@ SCENE(handing_over) {
 
 static volatile int is_inside;
 static void CL_CALLBACK linger(cl_mem memory, void *data) { for (is_inside = 1;;) pause(); }
-static void *open_gate(void *gate) { return clSetUserEventStatus(gate, CL_COMPLETE), gate; }
+static cl_event stalled_gate;
+static void *open_and_finish(void *queue) { return clSetUserEventStatus(stalled_gate, CL_COMPLETE), clFinish(queue), queue; }
 
-/* One thread never comes back from the destructor that a poll ran, and another waits for the same queue. */
+/* One thread never comes back from the destructor that its wait led to, and another waits for the same queue. */
 SCENE(stalled_poll) {
     cl_command_queue queue = new_queue(0);
     cl_mem doomed = clCreateBuffer(context, CL_MEM_READ_WRITE, 4, 0, 0);
-    cl_event gate = new_gate();
+    cl_event gate = stalled_gate = new_gate();
     static int host;
     OK(clSetMemObjectDestructorCallback(doomed, linger, 0));
     OK(clEnqueueWriteBuffer(queue, doomed, CL_FALSE, 0, 4, &host, 1, &gate, 0));
     OK(clReleaseMemObject(doomed));
     TIMES(100) launch(queue, zebra, 0);
     pthread_t thread;
-    pthread_create(&thread, 0, open_gate, gate);
+    pthread_create(&thread, 0, open_and_finish, queue);
     while (!is_inside) usleep(100);
     OK(clFinish(queue));
     vanish();

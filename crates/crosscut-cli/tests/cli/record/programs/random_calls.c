@@ -1,5 +1,6 @@
 /* Makes the OpenCL calls that its arguments encode, valid or not, and prints all that it can see.
-   With EXACT set it also prints what depends on timing, for a driver that has no threads. */
+   With EXACT set it also prints what depends on timing, for a driver that has no threads.
+   What commands keep alive is shown only once they were waited for: until then they may be running. */
 #include "device.h"
 
 enum { SLOTS = 3 };
@@ -7,7 +8,7 @@ static cl_command_queue queues[SLOTS];
 static cl_mem buffers[SLOTS];
 static cl_event events[SLOTS], gate;
 static cl_kernel kernel;
-static int is_exact, commands, eventless, host[16];
+static int is_exact, is_idle, commands, eventless, host[16];
 static _Atomic int destroyed;
 
 #define SHOW(call) show(#call, call)
@@ -20,7 +21,7 @@ static cl_int show(const char *call, cl_int status) { return printf("%.28s: %d\n
     if (shows_value) printf("%lx %lx %lx %lx\n", value[0], value[1], value[2], value[3]); } while (0)
 
 static void CL_CALLBACK on_destruction(cl_mem memory, void *data) { destroyed++; }
-static void show_destroyed(void) { if (is_exact) printf("%d destroyed\n", destroyed); }
+static void show_destroyed(void) { if (is_exact && is_idle) printf("%d destroyed\n", destroyed); }
 
 static void open_gate(cl_int status) {
     if (gate) SHOW(clSetUserEventStatus(gate, status)), SHOW(clReleaseEvent(gate)), gate = 0;
@@ -30,6 +31,7 @@ static void finish_all(void) {
     open_gate(CL_COMPLETE);
     for (int q = 0; q < SLOTS; q++) clFlush(queues[q]);
     for (int q = 0; q < SLOTS; q++) SHOW(clFinish(queues[q]));
+    is_idle = 1;
     show_destroyed();
 }
 
@@ -68,6 +70,7 @@ static void enqueue(int kind, cl_command_queue queue, cl_mem memory, int slot, i
     }
     printf("command %d: %d, event %d\n", kind, status, !!made);
     commands += !status;
+    is_idle &= !!status;
     if (made && events[slot]) SHOW(clReleaseEvent(events[slot]));
     if (made) events[slot] = made;
 }
@@ -77,16 +80,17 @@ static void step(int action, int slot, int choice) {
     cl_mem *memory = &buffers[choice % SLOTS];
     cl_event event = events[slot];
     size_t room = (size_t[]){0, 1, 8, 32, 32}[choice % 5];
+    if ((action == 8 || action == 9) && choice / 5 % 2) finish_all();
     switch (action) {
     case 0 ... 6: enqueue(action, queue, *memory, choice / 7 % SLOTS, choice); break;
     case 7: replace_queue(slot, choice); break;
     case 8:
         ASK(clGetCommandQueueInfo, queue, CL_QUEUE_PROPERTIES, room, 1);
         ASK(clGetCommandQueueInfo, queue, CL_QUEUE_PROPERTIES_ARRAY, room, 1);
-        ASK(clGetCommandQueueInfo, queue, CL_QUEUE_REFERENCE_COUNT, room, is_exact);
+        ASK(clGetCommandQueueInfo, queue, CL_QUEUE_REFERENCE_COUNT, room, is_exact && is_idle);
         break;
     case 9:
-        ASK(clGetMemObjectInfo, *memory, CL_MEM_REFERENCE_COUNT, room, is_exact);
+        ASK(clGetMemObjectInfo, *memory, CL_MEM_REFERENCE_COUNT, room, is_exact && is_idle);
         SHOW(clReleaseMemObject(*memory));
         show_destroyed();
         *memory = clCreateBuffer(context, CL_MEM_READ_WRITE, sizeof host, 0, 0);

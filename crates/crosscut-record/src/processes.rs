@@ -1,0 +1,49 @@
+//! What `/proc` says of other processes.
+
+use std::{ffi::OsStr, fs, os::unix::ffi::OsStrExt, path::Path};
+
+use crosscut_journal::JOURNAL_VARIABLE;
+
+/// The text of a process's `status` file.
+pub(crate) struct Status(String);
+
+impl Status {
+    pub(crate) fn read(pid: u32) -> Option<Self> {
+        let bytes = fs::read(format!("/proc/{pid}/status")).ok()?;
+        Some(Self(String::from_utf8_lossy(&bytes).into()))
+    }
+
+    pub(crate) fn field(&self, name: &str) -> Option<&str> {
+        self.0.lines().find_map(|line| Some(line.strip_prefix(name)?.strip_prefix(':')?.trim()))
+    }
+
+    fn is_in_state(&self, letters: &[char]) -> bool {
+        self.field("State").is_some_and(|state| state.starts_with(letters))
+    }
+}
+
+/// A process that has ended but has not been waited for does not count.
+pub(crate) fn is_running(pid: u32) -> bool {
+    Status::read(pid)
+        .is_some_and(|it| !(it.is_in_state(&['Z']) && it.field("Threads") == Some("1")))
+}
+
+pub(crate) fn is_stopped(pid: u32) -> bool {
+    Status::read(pid).is_some_and(|status| status.is_in_state(&['T', 't']))
+}
+
+/// The running processes whose environment leads to `journal`.
+pub(crate) fn writers_of(journal: &Path) -> Vec<u32> {
+    let Ok(journal) = fs::canonicalize(journal) else { return Vec::new() };
+    let leads_there = |pid: &u32| {
+        let environment = fs::read(format!("/proc/{pid}/environ")).unwrap_or_default();
+        let named = environment.split(|&byte| byte == 0).find_map(|variable| {
+            variable.strip_prefix(JOURNAL_VARIABLE.as_bytes())?.strip_prefix(b"=")
+        });
+        named
+            .is_some_and(|it| fs::canonicalize(OsStr::from_bytes(it)).is_ok_and(|it| it == journal))
+    };
+    let entries = fs::read_dir("/proc").into_iter().flatten().flatten();
+    let pids = entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok());
+    pids.filter(leads_there).collect()
+}
