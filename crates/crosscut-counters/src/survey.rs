@@ -3,7 +3,7 @@
 use crosscut_papi::{Component, ComponentInfo, Error, Version};
 
 use crate::explain::System;
-use crate::{Event, Reading, ThreadCounters, Unavailable, names, papi};
+use crate::{Event, OptionReading, Reading, ThreadCounters, Unavailable, names, options, papi};
 
 const DEFAULTS: [&str; 10] = [
     "task-clock",
@@ -48,6 +48,8 @@ pub struct PapiSurvey {
     pub components: Vec<ComponentInfo>,
     /// A trial of each preset that is defined for this processor.
     pub presets: Vec<Reading>,
+    /// The hardware's description, then the options of each enabled component.
+    pub options: Vec<OptionReading>,
 }
 
 impl Survey {
@@ -78,9 +80,11 @@ impl PapiSurvey {
         };
         let presets = papi.presets()?;
         let defined = presets.iter().filter(|preset| preset.defined);
+        let components = papi.components()?;
         Ok(Self {
             version: papi.version(),
-            components: papi.components()?.into_iter().map(info).collect::<Result<_, _>>()?,
+            components: components.iter().copied().map(info).collect::<Result<_, _>>()?,
+            options: options::read(papi, &components),
             presets: try_each(defined.map(|preset| preset.name.as_str())),
         })
     }

@@ -1,10 +1,13 @@
 //! The outcome of one trial.
 
+use crosscut_papi::PapiOption;
+
 /// Something that was tried.
-#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize)]
 #[non_exhaustive]
 pub struct Check {
-    /// `sampling`, `opencl-loader`, `opencl-device`, `pmu`, `events`, `papi` or `papi-components`.
+    /// `sampling`, `opencl-loader`, `opencl-device`, `pmu`, `events`, `papi`, `papi-hardware`,
+    /// `papi-components` or `papi-options`.
     pub subject: &'static str,
     /// Whether it works.
     pub works: bool,
@@ -12,6 +15,8 @@ pub struct Check {
     pub names: Vec<String>,
     /// What was found or, if it does not work, the cause and the cure.
     pub detail: String,
+    /// The values of PAPI's options that `detail` puts into words.
+    pub options: Vec<PapiOption>,
 }
 
 impl Check {
@@ -21,6 +26,7 @@ impl Check {
             works: outcome.is_ok(),
             names: Vec::new(),
             detail: outcome.unwrap_or_else(|why| why),
+            options: Vec::new(),
         }
     }
 

@@ -2,7 +2,7 @@
 
 use crosscut_counters::{Reading, Survey};
 
-use crate::Check;
+use crate::{Check, papi_options};
 
 /// Tries the PMU, each of the kernel's events, and PAPI.
 pub fn counters() -> Vec<Check> {
@@ -21,6 +21,7 @@ pub fn counters() -> Vec<Check> {
             let components =
                 papi.components.into_iter().map(|component| (component.name, component.disabled));
             checks.extend(Check::grouped("papi-components", components));
+            checks.extend(papi_options::checks(&papi.options));
         }
     }
     checks

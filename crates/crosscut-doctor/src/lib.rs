@@ -3,6 +3,7 @@
 
 mod check;
 mod counters;
+mod papi_options;
 #[allow(unsafe_code)]
 mod probe;
 mod trial;

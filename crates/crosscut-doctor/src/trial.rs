@@ -3,7 +3,7 @@
 use std::{ffi::OsString, fs, io};
 
 use crosscut_record::{Job, Options};
-use crosscut_trace::Trace;
+use crosscut_trace::{Notice, Trace};
 
 use crate::{Check, probe::Found};
 
@@ -45,14 +45,18 @@ pub fn trial_recording(command: &[OsString], agent: &[u8]) -> io::Result<Vec<Che
     Ok(checks)
 }
 
-fn warning(trace: &Trace, about: &str) -> String {
-    trace.run.warnings.iter().find(|text| text.contains(about)).cloned().unwrap_or_default()
+/// The message of the first notice that `is_wanted`.
+fn message(trace: &Trace, is_wanted: impl FnMut(&Notice) -> bool) -> String {
+    trace.run.notices().into_iter().find(is_wanted).map(|it| it.message).unwrap_or_default()
 }
 
 fn sampling(trace: &Trace) -> Check {
+    let with_code = |code: &str| message(trace, |notice| notice.code == code);
     let outcome = match &trace.run.sampling {
-        None => Err(warning(trace, "sample")),
-        Some(sampling) if sampling.sampler != "perf_event" => Ok(warning(trace, "sampled by")),
+        // The probe can be too brief for a timer to fire.
+        None if !with_code("sampled-by-timers").is_empty() => Ok(with_code("sampled-by-timers")),
+        None => Err(with_code("sampling-refused")),
+        Some(sampling) if sampling.sampler != "perf_event" => Ok(with_code("sampled-by-timers")),
         Some(sampling) if sampling.includes_kernel => Ok("by perf_event, with time in the kernel".into()),
         Some(_) => Ok("by perf_event; for time in the kernel too, run \"sudo sysctl kernel.perf_event_paranoid=1\"".into()),
     };
@@ -61,10 +65,14 @@ fn sampling(trace: &Trace) -> Check {
 
 fn device(trace: &Trace, name: String, failure: Option<String>) -> Check {
     let traced = trace.devices.rows().iter().find(|device| device.name == name);
+    let says_why_untimed = |notice: &Notice| {
+        notice.code == "untimed-commands"
+            || notice.code == "device-without-clock" && notice.subject.as_ref() == Some(&name)
+    };
     let outcome = match (failure, traced.map(|device| device.clock_error_ns)) {
         (Some(error), _) => Err(format!("it cannot run a command: {error}; see whether \"clinfo\" reports a fault")),
         (None, None) => Err("its commands are not traced; use a loader with layers, as in \"sudo apt install ocl-icd-libopencl1\"".into()),
-        (None, Some(None)) => Err(format!("{}; they are still counted, and a newer driver may time them", warning(trace, "untimed"))),
+        (None, Some(None)) => Err(format!("{}; they are still counted, and a newer driver may time them", message(trace, says_why_untimed))),
         (None, Some(Some(error_ns))) => Ok(format!("traced and timed, to within {:.1} µs", error_ns as f64 / 1e3)),
     };
     Check { names: vec![name], ..Check::new("opencl-device", outcome) }
