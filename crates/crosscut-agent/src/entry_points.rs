@@ -121,10 +121,10 @@ extern "C" fn on_load() {
 }
 
 fn start_timers() {
-    let Some(tray) = env::var_os(crosscut_timer::TRAY_VARIABLE) else { return };
+    let Some(buffer) = env::var_os(crosscut_timer::BUFFER_VARIABLE) else { return };
     // A program that drops LD_PRELOAD can still load the agent later, but then nothing is wrapped.
     let is_preloaded = env::var_os("LD_PRELOAD").is_some();
-    if is_preloaded && let Ok(tray) = File::options().read(true).write(true).open(tray) {
-        crosscut_timer::start(&tray);
+    if is_preloaded && let Ok(buffer) = File::options().read(true).write(true).open(buffer) {
+        crosscut_timer::start(&buffer);
     }
 }

@@ -1,52 +1,13 @@
 //! Decides whose work a stack is.
+//!
+//! A sample in `memcpy` or an enqueue from a C++ wrapper should be charged to the program's function
+//! that asked for it. That is the innermost of its own on the stack, short of any driver or MPI call.
+//! A stack's blame follows from its parent's and its own frame, so one pass over the tree, parents
+//! first, settles all of them.
 
-use crosscut_trace::{Function, FunctionKind, Location, StackId, Trace};
+use crosscut_trace::{FunctionKind, Location, Sample, Series, StackId, Trace};
 
-/// How the functions of standard libraries and OpenCL bindings begin, which are compiled into the
-/// program. Their caller is the one to change.
-const FOREIGN_NAMES: [&str; 11] = [
-    "std::",
-    "core::",
-    "alloc::",
-    "__gnu_cxx::",
-    "cl::",
-    "cl3::",
-    "opencl3::",
-    "ocl::",
-    "ocl_core::",
-    "pyopencl::",
-    "org.jocl.",
-];
-
-/// The same for the modules of interpreters and their bridges to C.
-const FOREIGN_MODULES: [&str; 8] =
-    ["python3", "libpython", "_ctypes.", "_cffi_", "_cl.", "libffi", "libjvm.", "libJOCL"];
-
-/// Whether a function is one that the program's author would call theirs.
-fn is_own(function: &Function) -> bool {
-    // A demangled C++ template or a Java method begins with its return type, and Rust's may with `<`.
-    let head = function.name.split(['<', '(']).next().unwrap_or_default();
-    let path = function.name.strip_prefix('<').or(head.rsplit(' ').next()).unwrap_or_default();
-    let foreign_module = || {
-        function.module == "python"
-            || FOREIGN_MODULES.iter().any(|m| function.module.starts_with(m))
-    };
-    !FOREIGN_NAMES.iter().any(|prefix| path.starts_with(prefix))
-        && match function.kind {
-            FunctionKind::Program => function.name != "_start" && !foreign_module(),
-            FunctionKind::Managed => {
-                !function.file.as_ref().is_some_and(|f| f.contains("pyopencl"))
-            }
-            _ => false,
-        }
-}
-
-fn is_mpi(function: &Function) -> bool {
-    ["MPI_", "PMPI_"].iter().any(|prefix| function.name.starts_with(prefix))
-        || ["libmpi", "libopen-pal", "libopen-rte", "libpmix"]
-            .iter()
-            .any(|prefix| function.module.starts_with(prefix))
-}
+use crate::ownership::{is_mpi, is_own};
 
 /// What a stack says about who is running.
 #[derive(Clone, Copy, Default)]
@@ -75,20 +36,23 @@ pub(crate) struct Blames<'a> {
 
 impl<'a> Blames<'a> {
     pub(crate) fn new(trace: &'a Trace) -> Self {
-        let traits: Vec<_> =
-            trace.functions.rows().iter().map(|f| (f.kind, is_own(f), is_mpi(f))).collect();
+        let functions = trace.functions.rows();
+        let own: Vec<bool> = functions.iter().map(is_own).collect();
+        let mpi: Vec<bool> = functions.iter().map(is_mpi).collect();
         let mut blames = Self { trace, of_stack: Vec::with_capacity(trace.stacks.len()) };
         for (stack, parent, location) in trace.stacks.iter() {
+            let index = location.function.index();
             let mut blame = blames.of(parent);
-            match traits[location.function.index()] {
-                (FunctionKind::Driver | FunctionKind::Kernel, ..) => blame.in_driver = true,
-                (FunctionKind::Profiler, ..) => blame.in_profiler = true,
-                (.., true) => blame.in_mpi = true,
+            match functions[index].kind {
+                FunctionKind::Driver | FunctionKind::Kernel => blame.in_driver = true,
+                FunctionKind::Profiler => blame.in_profiler = true,
+                _ if mpi[index] => blame.in_mpi = true,
                 // A driver calls libraries such as LLVM, which look like the program's.
                 _ if blame.in_driver || blame.in_mpi => {}
-                (FunctionKind::Program, ..) if blame.in_managed => {}
-                (kind, true, _) => {
-                    (blame.own, blame.in_profiler) = (Some(stack), false);
+                FunctionKind::Program if blame.in_managed => {}
+                kind if own[index] => {
+                    blame.own = Some(stack);
+                    blame.in_profiler = false;
                     blame.in_managed = kind == FunctionKind::Managed;
                 }
                 _ => {}
@@ -113,9 +77,12 @@ impl<'a> Blames<'a> {
     }
 
     /// For each thread, whether the driver started it, as a CPU driver does to run kernels.
-    pub(crate) fn driver_threads(&self) -> Vec<bool> {
+    ///
+    /// Such a thread makes no call of the device API, and has more samples in the driver's code than
+    /// beneath the program's.
+    pub(crate) fn driver_threads(&self, samples: &Series<Sample>) -> Vec<bool> {
         let mut balance = vec![0i64; self.trace.threads.len()];
-        for sample in self.trace.events.samples.iter() {
+        for sample in samples.iter() {
             match self.of(sample.stack) {
                 Blame { own: Some(_), .. } => balance[sample.thread.index()] -= 1,
                 Blame { in_driver: true, .. } => balance[sample.thread.index()] += 1,

@@ -1,14 +1,17 @@
 //! Totals by kind of command or call.
 
-use std::{cmp::Reverse, collections::BTreeMap};
+use std::{cmp::Reverse, collections::BTreeMap, mem};
 
-use crosscut_trace::{Id, Operation, Origin, Outcome};
+use crosscut_trace::{Call, Id, Operation, Trace};
 use serde::Serialize;
 
 use crate::{
     Distribution, Spread,
-    study::{Study, Totals},
-    tally::{Sums, sum},
+    canonical::Canonical,
+    context::Context,
+    durations::Durations,
+    tally::{Sums, add},
+    totals::Totals,
 };
 
 /// All commands of one name and type.
@@ -34,7 +37,7 @@ pub struct CommandRow {
     /// The host's time in the enqueue calls, or 0 if that was not measured.
     #[serde(skip)]
     pub enqueue_ns: u64,
-    /// The host's time in the enqueue calls. In JSON it is `enqueue_ns`.
+    /// The host's time in the enqueue calls of those that had their own. In JSON it is `enqueue_ns`.
     #[serde(rename = "enqueue_ns")]
     pub measured_enqueue_ns: Option<u64>,
     /// The time from QUEUED to SUBMIT, summed.
@@ -47,7 +50,7 @@ pub struct CommandRow {
     pub across_ranks: Option<Spread>,
 }
 
-/// All the host's waits or builds of one name.
+/// All the host's waits, builds or shared launches of one name.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct CallRow {
@@ -68,20 +71,14 @@ struct Group {
     by_rank: Sums<usize>,
 }
 
-pub(crate) fn commands(study: &Study) -> Vec<CommandRow> {
-    let trace = study.trace;
+/// `durations` has the device times of each canonical operation.
+pub(crate) fn commands(context: &Context, mut durations: Vec<Durations>) -> Vec<CommandRow> {
+    let trace = context.trace;
     let mut groups = BTreeMap::<Id<Operation>, Group>::new();
-    for (site, totals) in study.sites() {
-        let group = groups.entry(study.operation(site)).or_default();
+    for (site, totals) in context.sites() {
+        let group = groups.entry(context.canonical.operation(site)).or_default();
         group.totals.merge(totals);
-        study.ranks.charge(&mut group.by_rank, site.thread, totals.work.device_ns.unwrap_or(0));
-    }
-    let mut durations = vec![Vec::new(); trace.operations.len()];
-    for command in trace.events.commands.iter() {
-        if let Outcome::Timed(at) = command.outcome {
-            let operation = study.operation(&trace.sites[command.site]);
-            durations[operation.index()].push(at.end_ns.saturating_sub(at.start_ns));
-        }
+        context.ranks.charge(&mut group.by_rank, site.thread, totals.work.device_ns.unwrap_or(0));
     }
     let row = |(id, Group { totals, by_rank }): (Id<Operation>, Group)| CommandRow {
         name: trace.operations[id].name().into(),
@@ -90,34 +87,46 @@ pub(crate) fn commands(study: &Study) -> Vec<CommandRow> {
         failed: totals.failed,
         untimed: totals.untimed,
         device_ns: totals.work.device_ns,
-        distribution: Distribution::of(std::mem::take(&mut durations[id.index()])),
-        enqueue_ns: totals.enqueue_ns,
-        measured_enqueue_ns: (trace.run.origin != Origin::Imported || totals.enqueue_ns > 0)
-            .then_some(totals.enqueue_ns),
+        distribution: Distribution::of(mem::take(&mut durations[id.index()])),
+        enqueue_ns: totals.enqueue_ns.unwrap_or(0),
+        measured_enqueue_ns: totals.enqueue_ns,
         queued_ns: totals.queued_ns,
         submitted_ns: totals.submitted_ns,
         bytes: totals.bytes,
-        across_ranks: totals.work.device_ns.and_then(|_| study.ranks.spread(&by_rank)),
+        across_ranks: totals.work.device_ns.and_then(|_| context.ranks.spread(&by_rank)),
     };
     let mut rows: Vec<_> = groups.into_iter().map(row).collect();
     rows.sort_by_key(|row| Reverse((row.device_ns, row.count)));
     rows
 }
 
-pub(crate) fn calls(study: &Study) -> Vec<CallRow> {
-    let trace = study.trace;
-    let mut durations = BTreeMap::<Id<Operation>, Vec<u64>>::new();
-    for call in trace.events.calls.iter() {
-        let alike = durations.entry(study.operation(&trace.sites[call.site])).or_default();
-        alike.push(call.end_ns.saturating_sub(call.start_ns));
+/// The calls so far, by canonical operation.
+#[derive(Default)]
+pub(crate) struct CallTotals(BTreeMap<Id<Operation>, CallGroup>);
+
+#[derive(Default)]
+struct CallGroup {
+    total_ns: u64,
+    durations: Durations,
+}
+
+impl CallTotals {
+    pub(crate) fn add(&mut self, trace: &Trace, canonical: &Canonical, call: &Call) {
+        let group = self.0.entry(canonical.operation(&trace.sites[call.site])).or_default();
+        let length_ns = call.end_ns.saturating_sub(call.start_ns);
+        add(&mut group.total_ns, length_ns);
+        group.durations.push(length_ns);
     }
-    let row = |(id, durations): (Id<Operation>, Vec<u64>)| CallRow {
-        name: trace.operations[id].kind.clone(),
-        count: durations.len() as u64,
-        total_ns: sum(durations.iter().copied()),
-        distribution: Distribution::of(durations),
-    };
-    let mut rows: Vec<_> = durations.into_iter().map(row).collect();
-    rows.sort_by_key(|row| Reverse(row.total_ns));
-    rows
+
+    pub(crate) fn into_rows(self, trace: &Trace) -> Vec<CallRow> {
+        let row = |(id, CallGroup { total_ns, durations }): (Id<Operation>, CallGroup)| CallRow {
+            name: trace.operations[id].kind.clone(),
+            count: durations.count(),
+            total_ns,
+            distribution: Distribution::of(durations),
+        };
+        let mut rows: Vec<_> = self.0.into_iter().map(row).collect();
+        rows.sort_by_key(|row| Reverse(row.total_ns));
+        rows
+    }
 }

@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use crate::{
     Spread,
-    study::Study,
+    context::Context,
     tally::{Sums, sum},
 };
 
@@ -58,14 +58,14 @@ const RATIOS: [(&str, &[&str], &[&str]); 8] = [
     ("data TLB load miss rate", &["dTLB-load-misses"], &["dTLB-loads"]),
 ];
 
-pub(crate) fn counters(study: &Study) -> Vec<CounterRow> {
-    let all = study.trace.counters.rows();
+pub(crate) fn counters(context: &Context) -> Vec<CounterRow> {
+    let all = context.trace.counters.rows();
     let row = |first: &Counter| {
         let alike = || all.iter().filter(|counter| counter.name == first.name);
         // A sum without one rank would pass for the whole.
         let total = alike().map(|counter| counter.total).collect::<Option<Vec<_>>>().map(sum);
         let by_rank: Sums<usize> = alike()
-            .filter_map(|counter| study.ranks.of_process(counter.process).zip(counter.total))
+            .filter_map(|counter| context.ranks.of_process(counter.process).zip(counter.total))
             .collect();
         CounterRow {
             name: first.name.clone(),
@@ -73,7 +73,7 @@ pub(crate) fn counters(study: &Study) -> Vec<CounterRow> {
             source: first.source.clone(),
             unavailable: alike().find_map(|counter| counter.unavailable.clone()),
             estimated: alike().any(|counter| counter.estimated),
-            across_ranks: total.and_then(|_| study.ranks.spread(&by_rank)),
+            across_ranks: total.and_then(|_| context.ranks.spread(&by_rank)),
         }
     };
     all.iter().unique_by(|counter| &counter.name).map(row).collect()

@@ -1,13 +1,8 @@
 //! Totals by device.
 
-use crosscut_trace::Origin;
 use serde::Serialize;
 
-use crate::{
-    Idle, idle,
-    study::{Study, device_of},
-    tally::Work,
-};
+use crate::{Idle, context::Context, tally::Work, totals::device_of};
 
 /// One device; in a merged trace, as one rank saw it.
 #[derive(Clone, Debug, Serialize)]
@@ -27,10 +22,11 @@ pub struct DeviceRow {
     pub idle: Option<Idle>,
 }
 
-pub(crate) fn devices(study: &Study) -> Vec<DeviceRow> {
-    let trace = study.trace;
+/// `idles` has one for each device.
+pub(crate) fn devices(context: &Context, idles: Vec<Idle>) -> Vec<DeviceRow> {
+    let trace = context.trace;
     let mut work = vec![Work::default(); trace.devices.len()];
-    for (site, totals) in study.sites() {
+    for (site, totals) in context.sites() {
         if let Some(device) = device_of(trace, site) {
             work[device.index()] += totals.work;
         }
@@ -39,17 +35,17 @@ pub(crate) fn devices(study: &Study) -> Vec<DeviceRow> {
     for queue in trace.queues.rows() {
         ranks[queue.device.index()] = trace.processes[queue.process].rank;
     }
-    let recorded = trace.run.origin != Origin::Imported;
-    let rows = trace.devices.iter().zip(idle::split(study)).map(|((id, device), idle)| {
-        let timed =
-            work[id.index()].device_ns(recorded).is_some() || study.busy[id.index()].total_ns() > 0;
+    let has_host_calls = trace.run.capabilities().host_calls;
+    let rows = trace.devices.iter().zip(idles).map(|((id, device), idle)| {
+        let timed = work[id.index()].device_ns(has_host_calls).is_some()
+            || context.busy[id.index()].total_ns() > 0;
         DeviceRow {
             name: device.name.clone(),
-            busy_ns: timed.then(|| study.busy[id.index()].total_ns()),
+            busy_ns: timed.then(|| context.busy[id.index()].total_ns()),
             clock_error_ns: device.clock_error_ns,
             rank: ranks[id.index()],
             commands: work[id.index()].count,
-            idle: (timed && recorded).then_some(idle),
+            idle: (timed && has_host_calls).then_some(idle),
         }
     });
     rows.collect()

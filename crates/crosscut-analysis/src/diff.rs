@@ -1,15 +1,16 @@
 //! What changed between two reports.
 
 mod change;
+mod namesakes;
 
-use std::{cmp::Reverse, collections::BTreeMap};
+use std::{borrow::Cow, cmp::Reverse, collections::BTreeMap};
 
-use crosscut_trace::Origin;
+use crosscut_trace::Notice;
 use serde::Serialize;
 
-use self::change::Measure;
 pub use self::change::{Change, Status};
-use crate::{Report, SpanRow, distribution::Noise, tally::scale};
+use self::{change::Measure, namesakes::Namesakes};
+use crate::{FunctionRow, Report, SpanRow, distribution::Noise, notices, tally::scale};
 
 /// Two reports side by side. Each list is sorted by the size of the change.
 #[derive(Clone, Debug, Serialize)]
@@ -37,8 +38,10 @@ pub struct Diff {
     pub functions: Vec<Change>,
     /// Each counter's total.
     pub counters: Vec<Change>,
-    /// Why the comparison may mislead.
+    /// The messages of the `notices`.
     pub warnings: Vec<String>,
+    /// Why the comparison may mislead.
+    pub notices: Vec<Notice>,
 }
 
 /// Why two reports cannot be compared.
@@ -58,13 +61,17 @@ pub enum DiffError {
 impl Diff {
     /// Compares two reports. With `fail_above`, marks as regressions the times that matter and that
     /// grew by more than that many percent, beyond what the spread of their calls explains.
+    ///
+    /// # Errors
+    ///
+    /// If only one is for a single iteration, or there is a threshold and only one has device times.
     pub fn between(
         before: &Report,
         after: &Report,
         fail_above: Option<f64>,
     ) -> Result<Self, DiffError> {
-        let per_iteration = before.origin == Origin::Imported;
-        if per_iteration != (after.origin == Origin::Imported) {
+        let per_iteration = before.capabilities.per_iteration;
+        if per_iteration != after.capabilities.per_iteration {
             return Err(DiffError::DifferentOrigins);
         }
         if fail_above.is_some() && before.device_ns.is_some() != after.device_ns.is_some() {
@@ -75,6 +82,7 @@ impl Diff {
         };
         let each = |rows: fn(&Report) -> Rows| changes(rows(before), rows(after));
         let same_sampling = sample_unit(before) == sample_unit(after);
+        let notices = doubts(before, after, fail_above.is_some());
         let mut diff = Self {
             schema: 1,
             per_iteration,
@@ -85,9 +93,10 @@ impl Diff {
             commands: each(commands),
             spans: each(spans),
             spans_device: each(spans_device),
-            functions: if same_sampling { each(functions) } else { Vec::new() },
+            functions: if same_sampling { function_changes(before, after) } else { Vec::new() },
             counters: each(counters),
-            warnings: warnings(before, after, fail_above.is_some()),
+            warnings: notices.iter().map(Notice::to_string).collect(),
+            notices,
         };
         if let Some(percent) = fail_above {
             diff.judge(percent);
@@ -114,7 +123,8 @@ impl Diff {
 }
 
 /// Measures by name and by what tells equal names apart.
-type Rows<'a> = Vec<((&'a str, Option<&'a str>), Measure)>;
+type Rows<'a> = Vec<(Key<'a>, Measure)>;
+type Key<'a> = (&'a str, Option<Cow<'a, str>>);
 
 fn changes<'a>(before: Rows<'a>, after: Rows<'a>) -> Vec<Change> {
     let mut pairs = BTreeMap::<_, [Option<Measure>; 2]>::new();
@@ -123,7 +133,7 @@ fn changes<'a>(before: Rows<'a>, after: Rows<'a>) -> Vec<Change> {
             pairs.entry(key).or_default()[side] = Some(measure);
         }
     }
-    let change = |((name, group), [before, after]): ((&str, Option<&str>), [_; 2])| {
+    let change = |((name, group), [before, after]): (Key, [_; 2])| {
         Change::new(name.into(), group.map(Into::into), before, after)
     };
     let mut changes: Vec<_> = pairs.into_iter().map(change).collect();
@@ -133,7 +143,7 @@ fn changes<'a>(before: Rows<'a>, after: Rows<'a>) -> Vec<Change> {
 
 /// Imported profiles ran for as many iterations as fitted their time.
 fn comparable(report: &Report, measure: Measure) -> Measure {
-    match measure.count.filter(|_| report.origin == Origin::Imported) {
+    match measure.count.filter(|_| report.capabilities.per_iteration) {
         None => measure,
         Some(count) => Measure {
             value: measure.value.map(|value| scale(value, 1, count)),
@@ -147,7 +157,7 @@ fn comparable(report: &Report, measure: Measure) -> Measure {
 }
 
 fn duration(report: &Report) -> Measure {
-    Measure::exact(report.duration_ns.filter(|_| report.origin != Origin::Imported))
+    Measure::exact(report.duration_ns.filter(|_| !report.capabilities.per_iteration))
 }
 
 fn device(report: &Report) -> Measure {
@@ -163,13 +173,13 @@ fn commands(report: &Report) -> Rows<'_> {
     let rows = report.commands.iter().map(|row| {
         let measure =
             Measure { value: row.device_ns, count: Some(row.count), noise: row.distribution.noise };
-        ((row.name.as_str(), Some(row.kind.as_str())), comparable(report, measure))
+        ((row.name.as_str(), Some(row.kind.as_str().into())), comparable(report, measure))
     });
     rows.collect()
 }
 
-fn span_key(row: &SpanRow) -> (&str, Option<&str>) {
-    (&row.name, row.domain.as_deref())
+fn span_key(row: &SpanRow) -> Key<'_> {
+    (&row.name, row.domain.as_deref().map(Cow::from))
 }
 
 fn spans(report: &Report) -> Rows<'_> {
@@ -189,15 +199,22 @@ fn spans_device(report: &Report) -> Rows<'_> {
     rows.collect()
 }
 
-fn functions(report: &Report) -> Rows<'_> {
-    let rows = report.functions.iter().filter_map(|row| {
-        let samples = row.self_samples.filter(|&samples| samples > 0)?;
+fn function_changes(before: &Report, after: &Report) -> Vec<Change> {
+    let namesakes = Namesakes::new([&before.functions, &after.functions]);
+    let row = |function: &FunctionRow| {
+        let samples = function.self_samples.filter(|&samples| samples > 0)?;
         // Samples fall as in a Poisson process.
         let noise = Noise { variance: samples as f64, quartiles: None };
-        let key = (row.name.as_str(), Some(row.module.as_str()));
-        Some((key, Measure { value: Some(samples), count: None, noise }))
+        Some((namesakes.group(function), Measure { value: Some(samples), count: None, noise }))
+    };
+    let [before, after] = [before, after].map(|report| {
+        let rows = report.functions.iter().filter_map(|function| {
+            let (group, measure) = row(function)?;
+            Some(((function.name.as_str(), Some(group.into())), measure))
+        });
+        rows.collect()
     });
-    rows.collect()
+    changes(before, after)
 }
 
 fn counters(report: &Report) -> Rows<'_> {
@@ -209,28 +226,25 @@ fn sample_unit(report: &Report) -> Option<(&str, Option<u64>)> {
     Some((report.sample_event.as_deref()?, report.sampling.as_ref()?.period_ns))
 }
 
-fn warnings(before: &Report, after: &Report, judged: bool) -> Vec<String> {
-    let mut warnings = Vec::new();
+fn doubts(before: &Report, after: &Report, judged: bool) -> Vec<Notice> {
+    let mut doubts = Vec::new();
     if before.verbosity != after.verbosity {
-        let (before, after) = (before.verbosity, after.verbosity);
-        warnings.push(format!("the verbosity was {before} before and {after} after"));
+        doubts.push(notices::verbosities_differ(before.verbosity, after.verbosity));
     }
     if sample_unit(before) != sample_unit(after) {
-        warnings.push("the two were not sampled alike, so functions are not compared".into());
+        doubts.push(notices::samplings_differ());
     }
     for (side, report) in [("before", before), ("after", after)] {
         let untimed = report.commands.iter().any(|row| row.untimed + row.failed > 0);
         if untimed || report.lost.commands > 0 || report.lost.spans > 0 {
-            warnings.push(format!(
-                "the run {side} has failed, untimed or lost events, whose time is missing"
-            ));
+            doubts.push(notices::run_lacks_events(side));
         }
         if report.exit.is_some_and(|exit| exit.code != Some(0)) {
-            warnings.push(format!("the run {side} did not exit with status 0"));
+            doubts.push(notices::run_failed(side));
         }
     }
     if judged && after.device_ns.is_none() && after.spans.is_empty() {
-        warnings.push("there are no device times or spans, so the threshold judged nothing".into());
+        doubts.push(notices::nothing_judged());
     }
-    warnings
+    doubts
 }

@@ -2,6 +2,8 @@
 
 use serde::Serialize;
 
+use crate::durations::Durations;
+
 /// Exact statistics of some durations, by nearest rank. All are `None` when there are none.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
 #[non_exhaustive]
@@ -28,22 +30,62 @@ pub(crate) struct Noise {
 }
 
 impl Distribution {
-    pub(crate) fn of(mut durations: Vec<u64>) -> Self {
-        let count = durations.len();
+    pub(crate) fn of(mut durations: Durations) -> Self {
+        let count = durations.count();
         if count == 0 {
             return Self::default();
         }
-        let mean = durations.iter().map(|&ns| ns as f64).sum::<f64>() / count as f64;
-        let variance = durations.iter().map(|&ns| (ns as f64 - mean).powi(2)).sum();
-        let mut percentile = |percent: usize| {
-            *durations.select_nth_unstable((count * percent).div_ceil(100).saturating_sub(1)).1
-        };
+        let total: f64 = durations.sorted().map(|(ns, times)| ns as f64 * times as f64).sum();
+        let mean = total / count as f64;
+
+        let ranks = [0, 25, 50, 75, 99, 100].map(|percent| (count * percent).div_ceil(100).max(1));
+        let mut percentiles = [0; 6];
+        let mut variance = 0.0;
+        let mut shorter = 0;
+        for (ns, times) in durations.sorted() {
+            for (percentile, &rank) in percentiles.iter_mut().zip(&ranks) {
+                if shorter < rank {
+                    *percentile = ns;
+                }
+            }
+            shorter += times;
+            variance += (ns as f64 - mean).powi(2) * times as f64;
+        }
+        let [min, lower_quartile, median, upper_quartile, p99, max] = percentiles;
         Self {
-            min_ns: Some(percentile(0)),
-            median_ns: Some(percentile(50)),
-            p99_ns: Some(percentile(99)),
-            max_ns: Some(percentile(100)),
-            noise: Noise { variance, quartiles: Some((percentile(25), percentile(75))) },
+            min_ns: Some(min),
+            median_ns: Some(median),
+            p99_ns: Some(p99),
+            max_ns: Some(max),
+            noise: Noise { variance, quartiles: Some((lower_quartile, upper_quartile)) },
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::{collection::vec, prelude::*};
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(crosscut_testkit::seeded(40))]
+
+        #[test]
+        fn percentiles_are_those_of_the_sorted_values(
+            mut values in vec(prop_oneof![0..40u64, 0..100_000u64, any::<u64>()], 1..5000),
+        ) {
+            let mut durations = Durations::default();
+            values.iter().for_each(|&ns| durations.push(ns));
+            let found = Distribution::of(durations);
+
+            values.sort_unstable();
+            let nearest_rank = |share: f64| values[(values.len() as f64 * share).ceil() as usize - 1];
+            prop_assert_eq!(found.min_ns, values.first().copied());
+            prop_assert_eq!(found.median_ns, Some(nearest_rank(0.5)));
+            prop_assert_eq!(found.p99_ns, Some(nearest_rank(0.99)));
+            prop_assert_eq!(found.max_ns, values.last().copied());
+            prop_assert_eq!(found.noise.quartiles, Some((nearest_rank(0.25), nearest_rank(0.75))));
         }
     }
 }

@@ -2,15 +2,16 @@
 
 mod counters;
 
-use crosscut_trace::{
-    Command, Device, Event, Id, Label, Outcome, Process, Series, StackId, Table, Thread, Trace,
-};
+use std::ops::Range;
+
+use crosscut_trace::{Command, Device, Id, Outcome, Selection, Source, Span, Trace};
 use itertools::Itertools;
 
 use crate::{
-    intervals::{Interval, Intervals},
-    study::device_of,
+    intervals::{Collector, Interval, Intervals},
+    totals::device_of,
     units::time,
+    window::Window,
 };
 
 /// Which part of a trace to keep. The default keeps all of it.
@@ -42,66 +43,81 @@ pub enum FilterError {
     LayersHaveNoTimes,
 }
 
-/// The part of the recording that a narrowed trace covers.
-#[derive(Clone, Debug)]
-pub struct Window {
-    pub(crate) times: Intervals,
-    pub(crate) description: Option<String>,
-    /// For each process, whether it was kept; `None` if all were.
-    pub(crate) processes: Option<Vec<bool>>,
-    /// Commands that began before the range, and keep their device busy in it.
-    pub(crate) already_running: Vec<(Id<Device>, Interval)>,
-}
-
-impl Window {
-    pub(crate) fn whole(trace: &Trace) -> Self {
-        let times = Intervals::between(0, trace.run.duration_ns);
-        Self { times, description: None, processes: None, already_running: Vec::new() }
-    }
-
-    pub(crate) fn shows(&self, process: Id<Process>) -> bool {
-        self.processes.as_ref().is_none_or(|kept| kept[process.index()])
-    }
-
-    /// The whole trace clips nothing, since a clock's error can put a command just past its end.
-    pub(crate) fn clip(&self, times: Intervals) -> Intervals {
-        if self.description.is_some() { times.within(&self.times) } else { times }
-    }
+/// Why a [`Source`] could not be narrowed. `E` is its own error.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum NarrowError<E> {
+    /// The filter does not fit the trace, which is unchanged.
+    #[error(transparent)]
+    Filter(FilterError),
+    /// Its events could not be read.
+    #[error(transparent)]
+    Read(E),
 }
 
 impl Filter {
-    /// Removes from `trace` what the filter does not keep. On an error it is unchanged.
+    /// Removes from `trace` what the filter does not keep.
+    ///
+    /// # Errors
+    ///
+    /// If the range is empty, or the trace has no such span or process. It is then unchanged.
     pub fn apply(&self, trace: &mut Trace) -> Result<Window, FilterError> {
-        let mut window = Window::whole(trace);
-        if *self == Self::default() {
-            return Ok(window);
-        }
-        let range = self.range(trace)?;
-        window.processes = self.pid.map(|pid| processes(trace, pid)).transpose()?;
-        let scopes = self.span.as_deref().map(|name| scopes(trace, name)).transpose()?;
-        let threads = trace.threads.rows().iter().map(|t| window.shows(t.process)).collect();
-        let selection = Selection { range, threads, scopes };
+        self.narrow(trace).map_err(|NarrowError::Filter(error)| error)
+    }
 
-        window.already_running = selection.already_running(trace);
-        selection.keep_events(trace);
-        window.times = Intervals::between(range.0, range.1.min(trace.run.duration_ns));
+    /// The same for a trace whose events may still be in their file.
+    ///
+    /// # Errors
+    ///
+    /// As [`apply`](Self::apply), and if the events cannot be read.
+    pub fn narrow<S: Source>(&self, source: &mut S) -> Result<Window, NarrowError<S::Error>> {
+        let mut window = Window::whole(source.tables());
+        if *self != Self::default() {
+            let selection =
+                self.select(source.tables(), &mut window).map_err(NarrowError::Filter)?;
+            self.retain(source, selection, &mut window).map_err(NarrowError::Read)?;
+        }
+        Ok(window)
+    }
+
+    fn select(&self, trace: &Trace, window: &mut Window) -> Result<Selection, FilterError> {
+        let mut selection = Selection::default();
+        selection.range_ns = self.range(trace)?;
+        window.processes = self.pid.map(|pid| processes(trace, pid)).transpose()?;
+        let threads = trace.threads.rows().iter().map(|thread| window.shows(thread.process));
+        selection.threads = Some(threads.collect());
+        selection.scopes = self.span.as_deref().map(|name| scopes(trace, name)).transpose()?;
+        Ok(selection)
+    }
+
+    fn retain<S: Source>(
+        &self,
+        source: &mut S,
+        selection: Selection,
+        window: &mut Window,
+    ) -> Result<(), S::Error> {
+        let range = selection.range_ns.clone();
+        window.description = Some(self.describe());
+        window.already_running = already_running(source, &selection)?;
+        source.retain(selection);
+
+        let end_ns = range.end.min(source.tables().run.duration_ns);
+        window.times = Intervals::between(range.start, end_ns);
         if let Some(name) = &self.span {
-            window.times = times_of_work(trace).within(&window.times);
-            let layers = std::mem::take(&mut trace.layers);
-            for layer in layers.rows().iter().filter(|layer| layer.name == *name) {
-                trace.layers.push(layer.clone());
+            window.times = times_of_work(source)?.within(&window.times);
+            let layers = &mut source.tables_mut().layers;
+            for layer in std::mem::take(layers).rows().iter().filter(|layer| layer.name == *name) {
+                layers.push(layer.clone());
             }
         }
-        counters::narrow(self, trace, &window, range);
-        window.description = Some(self.describe());
-        Ok(window)
+        counters::narrow(source, self.span.as_deref(), self.has_range().then_some(range), window)
     }
 
     fn has_range(&self) -> bool {
         self.from_ns.or(self.to_ns).is_some()
     }
 
-    fn range(&self, trace: &Trace) -> Result<Interval, FilterError> {
+    fn range(&self, trace: &Trace) -> Result<Range<u64>, FilterError> {
         let (from_ns, duration_ns) = (self.from_ns.unwrap_or(0), trace.run.duration_ns);
         let to_ns = self.to_ns.unwrap_or(duration_ns);
         if self.has_range() && !trace.layers.is_empty() {
@@ -109,7 +125,7 @@ impl Filter {
         } else if self.has_range() && from_ns >= to_ns.min(duration_ns) {
             Err(FilterError::EmptyRange { from_ns, to_ns, duration_ns })
         } else {
-            Ok((from_ns, self.to_ns.unwrap_or(u64::MAX)))
+            Ok(from_ns..self.to_ns.unwrap_or(u64::MAX))
         }
     }
 
@@ -135,7 +151,7 @@ fn processes(trace: &Trace, pid: u32) -> Result<Vec<bool>, FilterError> {
 
 /// For each scope, whether a span of this name is open in it.
 fn scopes(trace: &Trace, name: &str) -> Result<Vec<bool>, FilterError> {
-    let labels: &Table<Label> = &trace.labels;
+    let labels = &trace.labels;
     let names = || {
         let spans = trace.scopes.iter().map(|(.., &label)| &labels[label].name);
         spans.chain(trace.layers.rows().iter().map(|layer| &layer.name))
@@ -160,74 +176,35 @@ fn some_of(mut names: impl Iterator<Item = String>) -> String {
 }
 
 /// When a span was open or a command was on its way.
-fn times_of_work(trace: &Trace) -> Intervals {
-    let spans = trace.events.spans.iter().map(|span| (span.start_ns, span.end_ns));
-    let commands = trace.events.commands.iter().map(|command| {
-        let (start_ns, end_ns) = run_of(&command);
-        (command.enqueue_ns.min(start_ns), end_ns)
-    });
-    spans.chain(commands).collect()
+fn times_of_work<S: Source>(source: &S) -> Result<Intervals, S::Error> {
+    let mut times = Collector::default();
+    source.for_each(|span: Span| times.push((span.start_ns, span.end_ns)))?;
+    source.for_each(|command: Command| {
+        if let Outcome::Timed(stages) = command.outcome {
+            times.push((command.enqueue_ns.min(stages.start_ns), stages.end_ns));
+        }
+    })?;
+    Ok(times.finish())
 }
 
-fn run_of(command: &Command) -> Interval {
-    match command.outcome {
-        Outcome::Timed(at) => (at.start_ns, at.end_ns),
-        _ => (command.enqueue_ns, command.enqueue_ns),
-    }
-}
-
-struct Selection {
-    range: Interval,
-    threads: Vec<bool>,
-    scopes: Option<Vec<bool>>,
-}
-
-impl Selection {
-    fn owns(&self, thread: Id<Thread>, scope: Option<StackId>) -> bool {
-        let inside = |scopes: &Vec<bool>| scope.is_some_and(|scope| scopes[scope.index()]);
-        self.threads[thread.index()] && self.scopes.as_ref().is_none_or(inside)
-    }
-
-    fn covers(&self, time_ns: u64) -> bool {
-        (self.range.0..self.range.1).contains(&time_ns)
-    }
-
-    /// Cuts an interval to the range; false if nothing is left.
-    fn cut(&self, start_ns: &mut u64, end_ns: &mut u64) -> bool {
-        let kept = self.covers(*start_ns) || (*start_ns < self.range.0 && self.range.0 < *end_ns);
-        (*start_ns, *end_ns) = (self.range.0.max(*start_ns), self.range.1.min(*end_ns));
-        kept
-    }
-
-    fn already_running(&self, trace: &Trace) -> Vec<(Id<Device>, Interval)> {
-        let straddling = trace.events.commands.iter().filter_map(|command| {
-            let (site, run) = (&trace.sites[command.site], run_of(&command));
-            let straddles = run.0 < self.range.0 && self.range.0 < run.1;
-            let device = device_of(trace, site)?;
-            (straddles && self.owns(site.thread, site.scope)).then_some((device, run))
-        });
-        straddling.collect()
-    }
-
-    fn keep_events(&self, trace: &mut Trace) {
-        let Trace { events, sites, .. } = trace;
-        let owns_site = |site| self.owns(sites[site].thread, sites[site].scope);
-        retain(&mut events.commands, |c| owns_site(c.site) && self.covers(run_of(c).0));
-        retain(&mut events.calls, |c| {
-            owns_site(c.site) && self.cut(&mut c.start_ns, &mut c.end_ns)
-        });
-        retain(&mut events.samples, |s| self.owns(s.thread, s.scope) && self.covers(s.time_ns));
-        retain(&mut events.marks, |m| self.owns(m.thread, None) && self.covers(m.time_ns));
-        retain(&mut events.spans, |span| {
-            if span.start_ns < self.range.0 || span.end_ns > self.range.1 {
-                span.counters.clear();
-            }
-            self.owns(span.thread, Some(span.scope))
-                && self.cut(&mut span.start_ns, &mut span.end_ns)
-        });
-    }
-}
-
-fn retain<T: Event>(series: &mut Series<T>, mut keep: impl FnMut(&mut T) -> bool) {
-    *series = series.iter().filter_map(|mut event| keep(&mut event).then_some(event)).collect();
+/// The selected commands that began before the range, and run into it.
+fn already_running<S: Source>(
+    source: &S,
+    selection: &Selection,
+) -> Result<Vec<(Id<Device>, Interval)>, S::Error> {
+    let trace = source.tables();
+    let from_ns = selection.range_ns.start;
+    let mut running = Vec::new();
+    source.for_each_near(from_ns..from_ns, |command: Command| {
+        let site = &trace.sites[command.site];
+        if let Outcome::Timed(stages) = command.outcome
+            && stages.start_ns < from_ns
+            && from_ns < stages.end_ns
+            && selection.includes(site.thread, site.scope)
+            && let Some(device) = device_of(trace, site)
+        {
+            running.push((device, (stages.start_ns, stages.end_ns)));
+        }
+    })?;
+    Ok(running)
 }

@@ -9,10 +9,15 @@ mod transfer_bound;
 
 use std::{cmp::Reverse, fmt};
 
-use crosscut_trace::{Origin, Site, StackId};
+use crosscut_trace::{Site, StackId};
 use serde::Serialize;
 
-use crate::{Report, intervals::Intervals, names, study::Study, tally::sum};
+pub(crate) use self::{
+    repeated_build::RepeatedBuilds,
+    sync_after_launch::{RoundTripFinder, RoundTrips, WaitsByThread},
+    tiny_kernels::TinyKernels,
+};
+use crate::{Report, context::Context, intervals::Intervals, names, tally::sum};
 
 /// The most that is charged to one launch. A longer delay is the driver compiling, as PoCL does at
 /// a first launch, or a thread that lost its CPU.
@@ -52,9 +57,9 @@ pub struct Place {
 }
 
 impl Place {
-    fn new(study: &Study, stack: Option<StackId>, scope: Option<StackId>) -> Self {
-        let trace = study.trace;
-        let frame = study.blames.frame(stack);
+    fn new(context: &Context, stack: Option<StackId>, scope: Option<StackId>) -> Self {
+        let trace = context.trace;
+        let frame = context.blames.frame(stack);
         let function = frame.map(|frame| &trace.functions[frame.function]);
         Self {
             function: function.map(|function| function.name.clone()),
@@ -65,10 +70,10 @@ impl Place {
         }
     }
 
-    fn of(study: &Study, site: &Site) -> Self {
+    fn of(context: &Context, site: &Site) -> Self {
         // Programs wrap the device API, so the innermost function is often the same everywhere.
-        let caller = Self::new(study, study.blames.caller(site.stack), None).code();
-        Self { caller, ..Self::new(study, site.stack, site.scope) }
+        let caller = Self::new(context, context.blames.caller(site.stack), None).code();
+        Self { caller, ..Self::new(context, site.stack, site.scope) }
     }
 
     /// Such as `step (solver.c:41)`.
@@ -94,24 +99,31 @@ impl fmt::Display for Place {
     }
 }
 
-pub(crate) fn findings(study: &Study, report: &Report) -> Vec<Finding> {
-    let mut findings = Vec::from_iter(transfer_bound::find(study));
-    if report.origin != Origin::Imported {
-        findings.extend(sync_after_launch::find(study));
-        findings.extend(tiny_kernels::find(study));
-        findings.extend(repeated_build::find(study));
-        findings.extend(host_bound::find(study, report));
+/// What the rules gathered as calls and commands went by.
+pub(crate) struct Patterns {
+    pub(crate) repeated_builds: RepeatedBuilds,
+    pub(crate) tiny_kernels: TinyKernels,
+    pub(crate) round_trips: Vec<RoundTrips>,
+}
+
+pub(crate) fn findings(context: &Context, patterns: &Patterns, report: &Report) -> Vec<Finding> {
+    let mut findings = Vec::from_iter(transfer_bound::find(context));
+    if report.capabilities.host_calls {
+        findings.extend(sync_after_launch::find(context, &patterns.round_trips));
+        findings.extend(tiny_kernels::find(context, &patterns.tiny_kernels));
+        findings.extend(repeated_build::find(context, &patterns.repeated_builds));
+        findings.extend(host_bound::find(context, report));
     }
     for finding in &mut findings {
-        finding.cost_ns /= ranks(study, report);
+        finding.cost_ns /= ranks(context, report);
     }
-    findings.extend(rank_imbalance::find(study, report));
+    findings.extend(rank_imbalance::find(context, report));
     findings.sort_by_key(|finding| Reverse(finding.cost_ns));
     findings
 }
 
-fn ranks(study: &Study, report: &Report) -> u64 {
-    if report.ranks.is_some() { study.ranks.numbers.len() as u64 } else { 1 }
+fn ranks(context: &Context, report: &Report) -> u64 {
+    if report.ranks.is_some() { context.ranks.numbers.len() as u64 } else { 1 }
 }
 
 /// Whether a cost is worth anyone's attention: a millisecond, and `percent` of `whole_ns`.
@@ -121,11 +133,11 @@ fn matters(cost_ns: u64, percent: u64, whole_ns: u64) -> bool {
 
 /// The time from each device's first command to its last, summed. Start-up would dilute a cost that
 /// grows with the length of the job.
-fn working_ns(study: &Study) -> u64 {
-    sum(study.busy.iter().map(|busy| working_time(study, busy)))
+fn working_ns(context: &Context) -> u64 {
+    sum(context.busy.iter().map(|busy| working_time(context, busy)))
 }
 
-fn working_time(study: &Study, busy: &Intervals) -> u64 {
+fn working_time(context: &Context, busy: &Intervals) -> u64 {
     let (first_ns, last_ns) = busy.extent();
-    study.window.clip(Intervals::between(first_ns, last_ns)).total_ns()
+    context.window.clip(Intervals::between(first_ns, last_ns)).total_ns()
 }

@@ -1,4 +1,8 @@
 //! Totals by function.
+//!
+//! Samples and commands are first added up by stack, and each stack then gets all that lies beneath
+//! it in the tree. A function's total is the sum over the stacks that end in it, leaving out those
+//! that have it further out too, so that recursion counts once.
 
 use std::{cmp::Reverse, num::Saturating};
 
@@ -6,12 +10,12 @@ use crosscut_trace::Id;
 use serde::Serialize;
 
 use crate::{
-    study::Study,
+    context::Context,
     tally::{Sums, Work, add},
     tree,
 };
 
-/// All functions of one name and module.
+/// One function: all of one name, module and source file.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct FunctionRow {
@@ -48,12 +52,13 @@ struct Group {
     only_delegates: bool,
 }
 
-pub(crate) fn functions(study: &Study) -> Vec<FunctionRow> {
-    let trace = study.trace;
-    let sampled = trace.run.sampling.is_some() || !trace.events.samples.is_empty();
-    let timed = study.timing_worked()
-        && (study.sites().next().is_none() || study.sites().any(|(site, _)| site.stack.is_some()));
-    let groups = group(study).into_iter().enumerate();
+pub(crate) fn functions(context: &Context) -> Vec<FunctionRow> {
+    let trace = context.trace;
+    let sampled = trace.run.sampling.is_some() || !context.samples.is_empty();
+    let timed = context.timing_worked()
+        && (context.sites().next().is_none()
+            || context.sites().any(|(site, _)| site.stack.is_some()));
+    let groups = group(context).into_iter().enumerate();
     let mut rows: Vec<_> = groups
         .filter(|(_, group)| group.total_samples > 0 || group.work.count > 0)
         .map(|(index, group)| {
@@ -75,20 +80,20 @@ pub(crate) fn functions(study: &Study) -> Vec<FunctionRow> {
     rows
 }
 
-fn group(study: &Study) -> Vec<Group> {
-    let (trace, stacks) = (study.trace, &study.trace.stacks);
-    let key = |stack| study.function(stacks.frame(stack).function).index();
+fn group(context: &Context) -> Vec<Group> {
+    let (trace, stacks) = (context.trace, &context.trace.stacks);
+    let key = |stack| context.canonical.function(stacks.frame(stack).function).index();
     let mut groups = vec![Group::default(); trace.functions.len()];
 
     let mut samples = vec![Saturating(0u64); stacks.len()];
-    for sample in trace.events.samples.iter() {
+    for sample in context.samples.iter() {
         if let Some(stack) = sample.stack {
             samples[stack.index()] += u64::from(sample.weight);
             add(&mut groups[key(stack)].self_samples, sample.weight.into());
         }
     }
     let mut work = vec![Work::default(); stacks.len()];
-    for (site, totals) in study.sites() {
+    for (site, totals) in context.sites() {
         if let Some(stack) = site.stack {
             work[stack.index()] += totals.work;
         }
@@ -96,28 +101,28 @@ fn group(study: &Study) -> Vec<Group> {
     tree::accumulate(stacks, &mut samples);
     tree::accumulate(stacks, &mut work);
 
-    let outermost = tree::outermost(stacks, groups.len(), |at| study.function(at.function).index());
+    let outermost =
+        tree::outermost(stacks, groups.len(), |at| context.canonical.function(at.function).index());
     let counted = || stacks.iter().filter(|(stack, ..)| outermost[stack.index()]);
     for (stack, _, location) in counted() {
         let (Saturating(samples), work) = (samples[stack.index()], work[stack.index()]);
         let group = &mut groups[key(stack)];
         add(&mut group.total_samples, samples);
         group.work += work;
-        let file = |function| &trace.functions[function].file;
-        let same_file = file(location.function) == file(Id::at(key(stack)));
-        match location.line.filter(|_| same_file) {
+        match location.line {
             Some(line) if samples > 0 => group.samples_by_line.add(line, samples),
             Some(line) if work.count > 0 => group.commands_by_line.add(line, work.count),
             _ => {}
         }
     }
+    // The device time that each function of the program's has through each that it calls.
     let mut delegated = Sums::default();
     for (stack, ..) in
-        counted().filter(|&(stack, ..)| study.blames.of(Some(stack)).own == Some(stack))
+        counted().filter(|&(stack, ..)| context.blames.of(Some(stack)).own == Some(stack))
     {
         groups[key(stack)].is_own = true;
         if let Some((caller, ns)) =
-            study.blames.caller(Some(stack)).zip(work[stack.index()].device_ns)
+            context.blames.caller(Some(stack)).zip(work[stack.index()].device_ns)
         {
             delegated.add((key(caller), key(stack)), ns);
         }

@@ -15,7 +15,8 @@ pub fn short(name: &str) -> Cow<'_, str> {
         match c {
             '<' | '(' if depth > 0 => depth += 1,
             '<' | '(' if follows_name && !short.ends_with("operator") => {
-                (depth, opened_at) = (1, at)
+                depth = 1;
+                opened_at = at;
             }
             '>' if depth == 1 => {
                 short.push_str(if at - opened_at <= 12 { &bare[opened_at..=at] } else { "<…>" });

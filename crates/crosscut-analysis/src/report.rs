@@ -1,13 +1,13 @@
 //! Everything that is worked out about one trace.
 
-use crosscut_trace::{Exit, Lost, Origin, ProfilingVerbosity, Trace};
+use crosscut_trace::{Capabilities, Exit, Lost, Notice, Origin, ProfilingVerbosity, Source, Trace};
 use serde::Serialize;
 
 use crate::{
     CallRow, CommandRow, CounterRow, DeviceRow, Finding, FunctionRow, Layers, Ranks, Ratio,
-    SpanRow, Warning, Window, commands, counters, devices, findings, functions, layers, ranks,
-    spans,
-    study::Study,
+    SpanRow, Warning, Window, commands,
+    context::Context,
+    counters, devices, findings, functions, idle, layers, passes, ranks, spans,
     tally::{sum, sum_measured},
     warnings,
 };
@@ -24,6 +24,9 @@ pub struct Report {
     /// Where the trace came from.
     #[serde(skip)]
     pub origin: Origin,
+    /// What the trace can tell.
+    #[serde(skip)]
+    pub capabilities: Capabilities,
     /// The program and its arguments.
     pub command: Vec<String>,
     /// The part of the trace that it covers, in words; `None` for all of it.
@@ -46,7 +49,7 @@ pub struct Report {
     pub devices: Vec<DeviceRow>,
     /// The commands, by device time.
     pub commands: Vec<CommandRow>,
-    /// The host's waits and builds, by time.
+    /// The host's waits, builds and shared launches, by time.
     pub calls: Vec<CallRow>,
     /// The functions, by self samples, then total samples, then device time.
     pub functions: Vec<FunctionRow>,
@@ -62,8 +65,10 @@ pub struct Report {
     pub findings: Vec<Finding>,
     /// What happened but could not be kept, in the whole trace.
     pub lost: Lost,
-    /// What was not measured or should be doubted.
+    /// The messages of the `notices`, in the same order.
     pub warnings: Vec<Warning>,
+    /// What was not measured or should be doubted.
+    pub notices: Vec<Notice>,
 }
 
 /// How CPU stacks were sampled.
@@ -114,24 +119,48 @@ impl Report {
 
     /// The report on a trace that [`Filter::apply`](crate::Filter::apply) narrowed to `window`.
     pub fn within(trace: &Trace, window: &Window) -> Self {
-        let (study, run) = (Study::new(trace, window), &trace.run);
-        let commands = commands::commands(&study);
-        let devices = devices::devices(&study);
-        let counters = counters::counters(&study);
+        let Ok(report) = Self::read(trace, window);
+        report
+    }
+
+    /// The report on a trace whose events may still be in their file. It takes far less memory than
+    /// opening that trace would.
+    ///
+    /// ```no_run
+    /// use crosscut_analysis::{Filter, Report};
+    /// use crosscut_trace::Reader;
+    ///
+    /// let mut reader = Reader::open("run.crosscut")?;
+    /// let window = Filter::default().narrow(&mut reader)?;
+    /// println!("{:?}", Report::read(&reader, &window)?.device_ns);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// If the events cannot be read.
+    pub fn read<S: Source>(source: &S, window: &Window) -> Result<Self, S::Error> {
+        let trace = source.tables();
+        let run = &trace.run;
+        let (context, folds) = passes::run(source, window)?;
+        let commands = commands::commands(&context, folds.command_durations);
+        let devices = devices::devices(&context, idle::split(source, &context, folds.host_calls)?);
+        let counters = counters::counters(&context);
         let layers = layers::layers(trace);
-        let has_clock = run.origin != Origin::Imported || !commands.is_empty();
+        let has_clock = run.capabilities().wall_time || !commands.is_empty();
         let mut report = Self {
             schema: 1,
             verbosity: run.verbosity,
             origin: run.origin,
+            capabilities: run.capabilities(),
             command: run.command.clone(),
             narrowed: window.description.clone(),
             duration_ns: has_clock.then(|| window.times.total_ns()),
             device_ns: (layers.as_ref().and_then(|layers| layers.device_ns))
                 .or(sum_measured(commands.iter().map(|row| row.device_ns)))
-                .or((commands.is_empty() && study.timing_worked()).then_some(0)),
+                .or((commands.is_empty() && context.timing_worked()).then_some(0)),
             sample_event: run.sampling.as_ref().map(|sampling| sampling.event.clone()),
-            sampling: sampling(trace),
+            sampling: sampling(&context),
             exit: run.exit.map(|exit| match exit {
                 Exit::Code(code) => ExitRow { code: Some(code), signal: None },
                 Exit::Signal(signal) => ExitRow { code: None, signal: Some(signal) },
@@ -139,30 +168,31 @@ impl Report {
             processes: (trace.processes.iter().filter(|&(id, _)| window.shows(id)))
                 .map(|(_, p)| ProcessRow { pid: p.pid, name: p.name.clone(), rank: p.rank })
                 .collect(),
-            ranks: window.processes.is_none().then(|| ranks::ranks(&study, &devices)).flatten(),
+            ranks: window.processes.is_none().then(|| ranks::ranks(&context, &devices)).flatten(),
             devices,
             commands,
-            calls: commands::calls(&study),
-            functions: functions::functions(&study),
-            spans: spans::spans(&study),
+            calls: folds.calls.into_rows(trace),
+            functions: functions::functions(&context),
+            spans: spans::spans(source, &context)?,
             layers,
             ratios: counters::ratios(&counters),
             counters,
             findings: Vec::new(),
             lost: run.lost,
             warnings: Vec::new(),
+            notices: Vec::new(),
         };
-        report.findings = findings::findings(&study, &report);
-        report.warnings = warnings::warnings(&study, &report);
-        report
+        report.findings = findings::findings(&context, &folds.patterns, &report);
+        warnings::add_notices(&context, &mut report);
+        Ok(report)
     }
 }
 
-fn sampling(trace: &Trace) -> Option<SamplingRow> {
-    let sampling = trace.run.sampling.as_ref()?;
-    let samples = sum(trace.events.samples.iter().map(|sample| sample.weight.into()));
+fn sampling(context: &Context) -> Option<SamplingRow> {
+    let sampling = context.trace.run.sampling.as_ref()?;
+    let samples = sum(context.samples.iter().map(|sample| sample.weight.into()));
     let cpu_ns = sampling.period_ns.map(|period_ns| period_ns.saturating_mul(samples));
-    let taken = trace.events.samples.len() as f64;
+    let taken = context.samples.len() as f64;
     Some(SamplingRow {
         sampler: sampling.sampler.clone(),
         samples,

@@ -1,45 +1,64 @@
 //! Finds which span is innermost at each moment.
+//!
+//! A thread's spans come in order of their starts. Those that are open are kept as a stack, and
+//! time is advanced to each new start: whatever is on top owns the time until it ends or is covered.
+//! Spans may overlap without nesting, so one that ended beneath another is dropped only when it
+//! comes to the top.
 
-use crosscut_trace::{Id, Label, Thread, Trace};
+use crosscut_trace::{Id, Label, Span, Thread, Trace};
 
 use crate::intervals::Interval;
 
-/// Visits each stretch in which one span is the latest begun of those open on its thread. A thread's
-/// stretches come in order of time.
-pub(crate) fn for_each_stretch(
-    trace: &Trace,
-    mut visit: impl FnMut(Id<Thread>, Id<Label>, Interval),
-) {
-    let mut threads = vec![Open::default(); trace.threads.len()];
-    for span in trace.events.spans.iter() {
-        let open = &mut threads[span.thread.index()];
-        open.advance(span.start_ns, |label, stretch| visit(span.thread, label, stretch));
-        open.spans.push((*trace.scopes.frame(span.scope), span.end_ns));
-    }
-    for (thread, open) in threads.iter_mut().enumerate() {
-        open.advance(u64::MAX, |label, stretch| visit(Id::at(thread), label, stretch));
-    }
+/// A time in which one span is the latest begun of those open on its thread.
+pub(crate) struct Stretch {
+    pub(crate) thread: Id<Thread>,
+    pub(crate) label: Id<Label>,
+    pub(crate) interval: Interval,
 }
 
-#[derive(Clone, Default)]
-struct Open {
-    /// Labels with their ends, the latest begun last. One that ended beneath another stays a while.
-    spans: Vec<(Id<Label>, u64)>,
+/// Turns spans into stretches. A thread's stretches come in order of time.
+pub(crate) struct SelfTime(Vec<OpenSpans>);
+
+struct OpenSpans {
+    thread: Id<Thread>,
+    /// Labels with their ends, the latest begun last.
+    stack: Vec<(Id<Label>, u64)>,
     now_ns: u64,
 }
 
-impl Open {
-    fn advance(&mut self, to_ns: u64, mut visit: impl FnMut(Id<Label>, Interval)) {
-        while let Some(&(label, end_ns)) = self.spans.last() {
+impl SelfTime {
+    pub(crate) fn new(trace: &Trace) -> Self {
+        let none_open = |(thread, _)| OpenSpans { thread, stack: Vec::new(), now_ns: 0 };
+        Self(trace.threads.iter().map(none_open).collect())
+    }
+
+    /// Visits the stretches that end by the start of `span`.
+    pub(crate) fn add(&mut self, trace: &Trace, span: &Span, visit: impl FnMut(Stretch)) {
+        let open = &mut self.0[span.thread.index()];
+        open.advance(span.start_ns, visit);
+        open.stack.push((*trace.scopes.frame(span.scope), span.end_ns));
+    }
+
+    /// Visits the stretches that are left.
+    pub(crate) fn finish(self, mut visit: impl FnMut(Stretch)) {
+        for mut open in self.0 {
+            open.advance(u64::MAX, &mut visit);
+        }
+    }
+}
+
+impl OpenSpans {
+    fn advance(&mut self, to_ns: u64, mut visit: impl FnMut(Stretch)) {
+        while let Some(&(label, end_ns)) = self.stack.last() {
             let until_ns = end_ns.min(to_ns);
             if until_ns > self.now_ns {
-                visit(label, (self.now_ns, until_ns));
+                visit(Stretch { thread: self.thread, label, interval: (self.now_ns, until_ns) });
                 self.now_ns = until_ns;
             }
             if end_ns > to_ns {
                 break;
             }
-            self.spans.pop();
+            self.stack.pop();
         }
         self.now_ns = self.now_ns.max(to_ns);
     }

@@ -1,14 +1,20 @@
 //! Totals by span.
+//!
+//! Host time comes from the spans themselves. Device time comes from the scope of each site, and is
+//! added up the tree of scopes. In both, a span inside another of its name counts once.
 
 use std::{cmp::Reverse, collections::BTreeMap};
 
-use crosscut_trace::{Id, Span};
+use crosscut_trace::{Id, Source, Span};
 use foldhash::HashMap;
 use serde::Serialize;
 
 use crate::{
-    Distribution, Spread, layers, self_time,
-    study::Study,
+    Distribution, Spread,
+    context::Context,
+    durations::Durations,
+    layers,
+    self_time::{SelfTime, Stretch},
     tally::{Sums, Work, add, add_measured},
     tree,
 };
@@ -50,7 +56,7 @@ pub struct SpanRow {
 
 #[derive(Clone, Default)]
 struct Group<'a> {
-    durations: Vec<u64>,
+    durations: Durations,
     resumed: bool,
     unfinished: u64,
     total_ns: u64,
@@ -63,19 +69,21 @@ struct Group<'a> {
 }
 
 impl<'a> Group<'a> {
-    fn add(&mut self, study: &Study<'a>, span: &Span, recursive: bool) {
+    fn add(&mut self, context: &Context<'a>, span: &Span, recursive: bool) {
         let length_ns = span.end_ns.saturating_sub(span.start_ns);
         self.resumed |= span.resumed;
-        self.durations.extend((!span.resumed).then_some(length_ns));
+        if !span.resumed {
+            self.durations.push(length_ns);
+        }
         self.unfinished += u64::from(span.unfinished);
         if recursive {
             return;
         }
         self.outer += 1;
         add(&mut self.total_ns, length_ns);
-        study.ranks.charge(&mut self.by_rank, span.thread, length_ns);
+        context.ranks.charge(&mut self.by_rank, span.thread, length_ns);
         for &(counter, growth) in &span.counters {
-            let name = &study.trace.counters[counter].name;
+            let name = &context.trace.counters[counter].name;
             let (readers, total) = self.counters.entry(name).or_default();
             *readers += 1;
             add_measured(total, Some(growth));
@@ -83,9 +91,9 @@ impl<'a> Group<'a> {
     }
 }
 
-pub(crate) fn spans(study: &Study) -> Vec<SpanRow> {
-    let trace = study.trace;
-    let timed = study.timing_worked();
+pub(crate) fn spans<S: Source>(source: &S, context: &Context) -> Result<Vec<SpanRow>, S::Error> {
+    let trace = context.trace;
+    let timed = context.timing_worked();
     let asked = trace.counters.rows().iter().filter(|counter| counter.in_spans);
     let unread: BTreeMap<_, _> = asked.map(|counter| (counter.name.clone(), None)).collect();
     let row = |(index, group): (usize, Group)| {
@@ -95,45 +103,53 @@ pub(crate) fn spans(study: &Study) -> Vec<SpanRow> {
         SpanRow {
             name: label.name.clone(),
             domain: label.domain.clone(),
-            count: Some(group.durations.len() as u64),
+            count: Some(group.durations.count()),
             unfinished: group.unfinished,
             commands: Some(group.work.count),
             total_ns: Some(group.total_ns),
             self_ns: Some(group.self_ns),
             device_ns: group.work.device_ns(timed),
             counters,
-            across_ranks: study.ranks.spread(&group.by_rank),
+            across_ranks: context.ranks.spread(&group.by_rank),
             partly_counted: group.counters.values().any(|&(readers, _)| readers < group.outer),
             device_variance: group.work.variance,
-            distribution: Distribution::of(if group.resumed { vec![] } else { group.durations }),
+            distribution: if group.resumed {
+                Distribution::default()
+            } else {
+                Distribution::of(group.durations)
+            },
         }
     };
-    let groups = group(study).into_iter().enumerate();
+    let groups = group(source, context)?.into_iter().enumerate();
     let mut rows: Vec<_> =
         groups.filter(|(_, group)| group.outer + group.work.count > 0).map(row).collect();
     rows.extend(layers::as_spans(trace));
     rows.sort_by_key(|row| Reverse(row.total_ns.max(row.device_ns)));
-    rows
+    Ok(rows)
 }
 
-fn group<'a>(study: &Study<'a>) -> Vec<Group<'a>> {
-    let (trace, scopes) = (study.trace, &study.trace.scopes);
-    let key = |&label: &_| study.label(label).index();
+fn group<'a, S: Source>(source: &S, context: &Context<'a>) -> Result<Vec<Group<'a>>, S::Error> {
+    let (trace, scopes) = (context.trace, &context.trace.scopes);
+    let key = |&label: &_| context.canonical.label(label).index();
     let mut groups = vec![Group::default(); trace.labels.len()];
 
     let mut open_until = HashMap::default();
-    for span in trace.events.spans.iter() {
+    let mut self_time = SelfTime::new(trace);
+    let add_stretch = |groups: &mut [Group], Stretch { label, interval: (start, end), .. }| {
+        add(&mut groups[key(&label)].self_ns, end - start);
+    };
+    source.for_each(|span: Span| {
         let key = key(scopes.frame(span.scope));
         let until_ns = open_until.entry((span.thread, key)).or_insert(0);
-        groups[key].add(study, &span, span.start_ns < *until_ns && span.end_ns <= *until_ns);
+        let is_recursive = span.start_ns < *until_ns && span.end_ns <= *until_ns;
         *until_ns = span.end_ns.max(*until_ns);
-    }
-    self_time::for_each_stretch(trace, |_, label, (start, end)| {
-        add(&mut groups[key(&label)].self_ns, end - start);
-    });
+        groups[key].add(context, &span, is_recursive);
+        self_time.add(trace, &span, |stretch| add_stretch(&mut groups, stretch));
+    })?;
+    self_time.finish(|stretch| add_stretch(&mut groups, stretch));
 
     let mut work = vec![Work::default(); scopes.len()];
-    for (site, totals) in study.sites() {
+    for (site, totals) in context.sites() {
         if let Some(scope) = site.scope {
             work[scope.index()] += totals.work;
         }
@@ -143,5 +159,5 @@ fn group<'a>(study: &Study<'a>) -> Vec<Group<'a>> {
     for (scope, _, label) in scopes.iter().filter(|(scope, ..)| outermost[scope.index()]) {
         groups[key(label)].work += work[scope.index()];
     }
-    groups
+    Ok(groups)
 }

@@ -1,9 +1,9 @@
 //! Gives the cause of everything that a report lacks.
 
-use crosscut_trace::Origin;
+use crosscut_trace::Notice;
 use serde::Serialize;
 
-use crate::{Report, study::Study, tally::sum, units::counted};
+use crate::{Report, context::Context, notices, tally::sum};
 
 /// Something that was not measured or should be doubted. It serialises as its text.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -17,72 +17,63 @@ pub struct Warning {
     pub is_routine: bool,
 }
 
-pub(crate) fn warnings(study: &Study, report: &Report) -> Vec<Warning> {
-    let notable = study.trace.run.warnings.iter().cloned().chain(doubts(report));
-    let routine = if report.origin == Origin::Imported {
-        vec![
-            "an imported profile has no samples, exit status or host time in layers, and only \
-             the times that its files held"
-                .into(),
-        ]
+/// Gives `report` its notices, and a warning for each.
+pub(crate) fn add_notices(context: &Context, report: &mut Report) {
+    let notable = context.trace.run.notices().into_iter().chain(doubts(report));
+    let routine = if report.capabilities.host_calls {
+        absences(context, report)
     } else {
-        absences(study, report)
+        vec![notices::no_host_data()]
     };
-    let notable = notable.map(|text| Warning { text, is_routine: false });
-    notable.chain(routine.into_iter().map(|text| Warning { text, is_routine: true })).collect()
+    let notable = notable.map(|notice| (notice, false));
+    for (notice, is_routine) in notable.chain(routine.into_iter().map(|notice| (notice, true))) {
+        report.warnings.push(Warning { text: notice.message.clone(), is_routine });
+        report.notices.push(notice);
+    }
 }
 
-fn doubts(report: &Report) -> Option<String> {
+fn doubts(report: &Report) -> Option<Notice> {
     let mut partial = report.spans.iter().filter(|span| span.partly_counted);
     let first = &partial.next()?.name;
-    let others = match partial.count() {
-        0 => String::new(),
-        more => format!(" and {more} more"),
-    };
-    Some(format!(
-        "the counters of span \"{first}\"{others} leave out instances that were unfinished, cut \
-         by the time range or not counted"
-    ))
+    Some(notices::partly_counted_spans(first, partial.count()))
 }
 
-fn absences(study: &Study, report: &Report) -> Vec<String> {
+/// The cause of each `None` in the report.
+fn absences(context: &Context, report: &Report) -> Vec<Notice> {
+    let Report { commands, spans, .. } = report;
     let mut causes = Vec::new();
-    let mut note = |applies: bool, cause: &str| causes.extend(applies.then(|| cause.to_owned()));
-    let untimed = sum(report.commands.iter().map(|row| row.untimed + row.failed));
-    let has_stacks = study.sites().any(|(site, _)| site.stack.is_some());
-    let lacks_stage = |row: &crate::CommandRow| row.device_ns.is_some() && row.queued_ns.is_none();
-    let unread = |span: &crate::SpanRow| span.counters.values().any(Option::is_none);
-
-    note(report.devices.is_empty(), "no device was traced, so there are no device times");
-    note(report.sampling.is_none(), "CPU stacks were not sampled, so there are no sample counts");
-    note(report.exit.is_none(), "the program was not seen to end, so there is no exit status");
-    note(
-        !report.commands.is_empty() && !has_stacks,
-        "enqueue stacks were not kept, so functions have no device time",
-    );
-    note(
-        untimed > 0,
-        &format!(
-            "device times leave out {} that failed, did not finish or gave impossible times",
-            counted(untimed, "command")
-        ),
-    );
-    note(
-        report.commands.iter().any(lacks_stage),
-        "the driver gave no QUEUED or SUBMIT time for some commands",
-    );
-    note(
-        report.spans.iter().any(|span| span.distribution.median_ns.is_none()),
-        "an asynchronous span runs in pieces, so it has no percentiles",
-    );
-    note(report.spans.iter().any(unread), "some spans could not read a counter on their thread");
+    if report.devices.is_empty() {
+        causes.push(notices::no_device());
+    }
+    if report.sampling.is_none() {
+        causes.push(notices::not_sampled());
+    }
+    if report.exit.is_none() {
+        causes.push(notices::no_exit_status());
+    }
+    if !commands.is_empty() && context.sites().all(|(site, _)| site.stack.is_none()) {
+        causes.push(notices::no_enqueue_stacks());
+    }
+    if let count @ 1.. = sum(commands.iter().map(|row| row.untimed + row.failed)) {
+        causes.push(notices::commands_left_out(count));
+    }
+    if commands.iter().any(|row| row.device_ns.is_some() && row.queued_ns.is_none()) {
+        causes.push(notices::no_early_stages());
+    }
+    if commands.iter().any(|row| row.measured_enqueue_ns.is_none()) {
+        causes.push(notices::no_own_enqueue());
+    }
+    if spans.iter().any(|span| span.distribution.median_ns.is_none()) {
+        causes.push(notices::asynchronous_spans());
+    }
+    if spans.iter().any(|span| span.counters.values().any(Option::is_none)) {
+        causes.push(notices::spans_lack_counter());
+    }
     for device in report.devices.iter().filter(|device| device.clock_error_ns.is_none()) {
-        let reason = if device.commands == 0 { "ran no command" } else { "had no usable clock" };
-        note(true, &format!("device \"{}\" {reason}, so its clock was not aligned", device.name));
+        causes.push(notices::clock_not_aligned(&device.name, device.commands > 0));
     }
     for counter in report.counters.iter().filter(|counter| counter.total.is_none()) {
-        let reason = counter.unavailable.as_deref().unwrap_or("it was never read");
-        note(true, &format!("{} was not counted: {reason}", counter.name));
+        causes.push(notices::counter_unavailable(&counter.name, counter.unavailable.as_deref()));
     }
     causes
 }

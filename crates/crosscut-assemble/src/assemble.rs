@@ -1,14 +1,24 @@
 //! The steps from a journal to a trace, in order.
+//!
+//! 1. Read the [recorder's stream](crate::recorder): processes, samples, counters and the run's limits.
+//! 2. Read the [threads' streams](crate::streams) into rows, and join what they say of each other.
+//! 3. Align each [device's clock](crate::device_clock) with the host's.
+//! 4. Write each thread's [timeline](crate::timeline), charging its events to its open spans.
+//! 5. Say what is missing.
+//!
+//! Until step 4, times are on the host's clock. From there on they count from the window's start.
 
-use std::{io, path::PathBuf};
+use std::{mem, path::PathBuf};
 
 use crosscut_journal::{Error, Journal, Loss, Note, StoredStream, TickClock};
 use crosscut_symbols::Symbols;
-use crosscut_trace::Trace;
+use crosscut_trace::{Builder, Capabilities, Run, Trace};
 
 use crate::{
-    gather::Gathered,
-    notes::{Notes, RECORDER_STREAM},
+    damage::Losses,
+    notices,
+    recorder::{RECORDER_STREAM, RecorderNotes},
+    streams::ThreadStreams,
     tables::Tables,
     timeline,
 };
@@ -31,7 +41,7 @@ pub struct Sources<'a> {
 pub struct Assembled {
     /// All that could be read.
     pub trace: Trace,
-    /// Whether some of the journal could not be. The trace's warnings say what.
+    /// Whether some of the journal could not be. The trace's notices say what.
     pub is_damaged: bool,
 }
 
@@ -49,67 +59,75 @@ impl<'a> Sources<'a> {
 /// If its folder cannot be listed, or too little is left to put ticks on the host's clock.
 pub fn assemble(sources: Sources<'_>) -> Result<Assembled, Error> {
     let Sources { journal, outer, unwritten, symbols } = sources;
-    let mut tables = Tables::new(symbols);
+    let mut tables = Tables::default();
+    tables.symbolizer.add_copies(symbols);
+
     let mut inventory = journal.inventory()?;
     tables.losses.note_inventory(&inventory);
     let recorders = inventory.streams.iter().find(|stream| stream.id() == RECORDER_STREAM);
-    let mut notes = Notes::read(recorders, unwritten, &mut tables)?;
+    let mut notes = RecorderNotes::read(recorders, unwritten, &mut tables)?;
 
     let written_to = outer.unwrap_or(journal);
     if let Some(outer) = outer {
         inventory = outer.inventory()?;
         tables.losses.note_inventory(&inventory);
     }
-    notes.pairs.extend(inventory.streams.iter().filter_map(StoredStream::latest));
-    notes.pairs.extend(journal.first_pair());
-    let clock = TickClock::new(std::mem::take(&mut notes.pairs)).ok_or(Error::Damaged)?;
+    let mut tick_pairs = mem::take(&mut notes.tick_pairs);
+    tick_pairs.extend(inventory.streams.iter().filter_map(StoredStream::latest));
+    tick_pairs.extend(journal.first_pair());
+    let clock = TickClock::new(tick_pairs).ok_or(Error::Damaged)?;
     let only_pid = outer.map(|_| notes.launch.pid);
     inventory.streams.retain(|stream| stream.id() != RECORDER_STREAM);
-    let gathered = Gathered::read(&inventory.streams, &clock, only_pid, &mut tables)?;
+    let streams = ThreadStreams::read(&inventory.streams, &clock, only_pid, &mut tables)?;
 
-    let window = notes.window(gathered.earliest_ns, gathered.latest_ns);
-    notes.describe_run(window, &written_to.settings().counters, &mut tables);
-    timeline::fill(gathered, notes.samples, window, &written_to.settings().counters, &mut tables);
-    let losses = std::mem::take(&mut tables.losses);
-    let mut trace = tables.finish(&notes.launch, window);
+    let window = notes.window(streams.earliest_ns, streams.latest_ns);
+    let span_counters = &written_to.settings().counters;
+    notes.describe_run(window, &mut tables.builder);
+    notes.add_counters(window, span_counters, &mut tables.builder);
+    timeline::write(streams, notes.samples, window, span_counters, &mut tables);
 
-    let run = &mut trace.run;
-    run.lost.samples = journal.lost(Loss::Sample);
-    run.lost.commands = written_to.lost(Loss::Command).saturating_add(losses.counts.commands);
-    run.lost.spans = written_to.lost(Loss::Span).saturating_add(losses.counts.spans);
-    run.warnings.splice(..0, losses.warnings());
-    run.warnings.extend(written_to.failure().or_else(|| journal.failure()).map(explain_failure));
+    let Tables { mut builder, processes, symbolizer, losses, .. } = tables;
+    processes.finish(&notes.launch, window, &mut builder);
+    symbolizer.finish(&mut builder);
+    add_journal_notices(journal, outer, &mut builder);
+    let mut trace = builder.finish();
+    add_losses(journal, written_to, &losses, &mut trace.run);
+
+    let mut capabilities = Capabilities::default();
+    capabilities.host_calls = true;
+    capabilities.wall_time = true;
+    trace.run.set_capabilities(capabilities);
+    trace.run.verbosity = written_to.settings().verbosity;
+    let level = journal.settings().verbosity.clamp_to(trace.run.verbosity);
+    trace.lower_verbosity(level).or(Err(Error::Damaged))?;
+    Ok(Assembled { trace, is_damaged: !losses.is_empty() })
+}
+
+/// What the writers could not write, by their own account.
+fn add_journal_notices(journal: &Journal, outer: Option<&Journal>, builder: &mut Builder) {
+    let written_to = outer.unwrap_or(journal);
+    if let Some(error) = written_to.failure().or_else(|| journal.failure()) {
+        builder.notice(notices::journal_failed(&error));
+    }
     if written_to.panics() > 0 {
-        run.warnings.push(format!(
-            "a bug in Crosscut may have lost events, though the program was not affected; times \
-             that it failed inside the program: {}",
-            written_to.panics()
-        ));
+        builder.notice(notices::agent_panicked(written_to.panics()));
     }
     let is_narrower = |outer: &Journal| {
         outer.is_paused() || !outer.settings().verbosity.allows(journal.settings().verbosity)
     };
     if outer.is_some_and(is_narrower) {
-        run.warnings.push(
-            "spans and commands are only those that \"crosscut record\" kept, under its --verbosity, --delay and --duration".into(),
-        );
+        builder.notice(notices::narrowed_by_outer_recorder());
     }
-    run.verbosity = written_to.settings().verbosity;
-    let level = journal.settings().verbosity.clamp_to(run.verbosity);
-    trace.lower_verbosity(level).or(Err(Error::Damaged))?;
-    Ok(Assembled { trace, is_damaged: !losses.is_empty() })
 }
 
-fn explain_failure(error: io::Error) -> String {
-    const TOO_MANY_FILES: i32 = 24;
-    let cure = if error.raw_os_error() == Some(TOO_MANY_FILES) {
-        "raise \"ulimit -n\""
-    } else if error.kind() == io::ErrorKind::PermissionDenied {
-        "it is private, so run \"crosscut record\" as the user that the program becomes"
-    } else {
-        "--journal-dir can put it elsewhere"
-    };
-    format!(
-        "the journal could not be written to the end, so some events are lost, untimed or unfinished: {error}; {cure}"
-    )
+fn add_losses(journal: &Journal, written_to: &Journal, losses: &Losses, run: &mut Run) {
+    run.lost.samples = journal.lost(Loss::Sample);
+    run.lost.commands = written_to.lost(Loss::Command).saturating_add(losses.counts.commands);
+    run.lost.spans = written_to.lost(Loss::Span).saturating_add(losses.counts.spans);
+
+    let damage = losses.notices();
+    let count = damage.len();
+    damage.into_iter().for_each(|notice| run.add_notice(notice));
+    // Damage explains other notices, so it comes first.
+    run.warnings.rotate_right(count);
 }

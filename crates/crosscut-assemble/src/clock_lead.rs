@@ -11,6 +11,8 @@
 //! With one clock the second bound is never above 0. If it is well above, and the two agree, the
 //! lead lies between them. If they contradict each other, nothing is corrected.
 
+use crosscut_opencl::ProfilingCommand::{End, Queued, Start};
+
 use crate::rows::CommandRow;
 
 /// No suspension is shorter than this, and no rounding or drift is as long.
@@ -39,7 +41,8 @@ impl LeadBounds {
     /// Takes a command whose times the host had read by `seen_ns`.
     #[inline]
     pub(crate) fn observe(&mut self, command: &CommandRow, seen_ns: u64) {
-        let Some([queued, _, start, end]) = command.fate.times() else { return };
+        let Some(times) = command.outcome.times() else { return };
+        let [queued, start, end] = [Queued, Start, End].map(|stage| times[stage].0);
         if queued == 0 || start < queued || end < start {
             return;
         }

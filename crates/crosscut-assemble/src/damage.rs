@@ -1,6 +1,9 @@
-//! Adds up what could not be read of a journal, and puts it into words.
+//! Adds up what could not be read of a journal.
 
 use crosscut_journal::{Counts, Damage, Inventory, StoredStream};
+use crosscut_trace::Notice;
+
+use crate::notices;
 
 /// What a journal should have held and does not.
 #[derive(Default)]
@@ -10,7 +13,7 @@ pub(crate) struct Losses {
     /// Entries that could be read, but refer to something that could not.
     pub(crate) orphans: u64,
     missing_streams: u64,
-    unreadable_streams: Vec<String>,
+    unreadable_streams: Vec<Notice>,
     threads: DamagedStreams,
     recorder: DamagedStreams,
 }
@@ -25,9 +28,9 @@ struct DamagedStreams {
 impl Losses {
     pub(crate) fn note_inventory(&mut self, inventory: &Inventory) {
         self.missing_streams += inventory.missing;
-        let unreadable = inventory.unreadable.iter();
-        self.unreadable_streams
-            .extend(unreadable.map(|(id, error)| format!("{id}.stream: {error}")));
+        for (id, error) in &inventory.unreadable {
+            self.unreadable_streams.push(notices::unreadable_stream(*id, error));
+        }
     }
 
     pub(crate) fn note_thread_stream(&mut self, stream: &StoredStream, damage: Damage) {
@@ -41,47 +44,25 @@ impl Losses {
     }
 
     pub(crate) fn is_empty(&self) -> bool {
-        self.warnings().is_empty()
+        self.notices().is_empty()
     }
 
-    pub(crate) fn warnings(&self) -> Vec<String> {
-        let mut warnings = Vec::new();
+    pub(crate) fn notices(&self) -> Vec<Notice> {
+        let mut all = Vec::new();
         if self.missing_streams > 0 {
-            warnings.push(format!(
-                "the journal is damaged: streams that are missing or empty, and whose events are \
-                 lost without being counted: {}",
-                self.missing_streams
-            ));
+            all.push(notices::missing_streams(self.missing_streams));
         }
-        for stream in &self.unreadable_streams {
-            warnings.push(format!(
-                "a stream of the journal cannot be read, so its events are lost without being \
-                 counted: {stream}"
-            ));
+        all.extend(self.unreadable_streams.iter().cloned());
+        if let DamagedStreams { count: count @ 1.., bytes, lost_bytes } = self.threads {
+            all.push(notices::damaged_thread_streams(count, lost_bytes, bytes));
         }
-        if self.threads.count > 0 {
-            warnings.push(format!(
-                "the journal is damaged: {} of the spans and commands in {} of its streams are \
-                 lost, which may be more than the counts of what was lost; spans that were open \
-                 there end there",
-                self.threads.share(),
-                self.threads.count
-            ));
-        }
-        if self.recorder.count > 0 {
-            warnings.push(format!(
-                "the journal is damaged: {} of the recorder's samples, counters and notes are lost \
-                 without being counted, and later samples may have no stack",
-                self.recorder.share()
-            ));
+        if let DamagedStreams { count: 1.., bytes, lost_bytes } = self.recorder {
+            all.push(notices::damaged_recorder_stream(lost_bytes, bytes));
         }
         if self.orphans > 0 {
-            warnings.push(format!(
-                "entries of the journal left out because what they refer to is lost: {}",
-                self.orphans
-            ));
+            all.push(notices::orphaned_entries(self.orphans));
         }
-        warnings
+        all
     }
 }
 
@@ -90,10 +71,5 @@ impl DamagedStreams {
         self.count += 1;
         self.bytes = self.bytes.saturating_add(stream.bytes());
         self.lost_bytes = self.lost_bytes.saturating_add(damage.bytes);
-    }
-
-    fn share(&self) -> String {
-        let percent = 100.0 * self.lost_bytes as f64 / self.bytes.max(1) as f64;
-        format!("{} bytes ({percent:.1}%)", self.lost_bytes)
     }
 }

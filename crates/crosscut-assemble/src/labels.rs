@@ -4,35 +4,37 @@ use crosscut_journal as journal;
 use crosscut_trace::{Id, Label};
 use foldhash::HashMap;
 
-use crate::tables::Interned;
+use crate::interner::Interner;
 
 /// Stands for a name whose definition is not in the journal.
 pub(crate) const LOST_NAME: &str = "[name lost]";
 
 /// A label as a stream gave it.
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub(crate) enum Given {
+pub(crate) enum RawLabel {
     /// By one of the journal's IDs.
     Numbered(u32),
     /// In full. Its category may be named only later.
     Spelt { name: String, domain: Option<String>, category: u32 },
 }
 
-pub(crate) type LabelId = Id<Given>;
+pub(crate) type RawLabelId = Id<RawLabel>;
 
 #[derive(Default)]
 pub(crate) struct Labels {
-    given: Interned<Given>,
-    definitions: HashMap<u32, LabelId>,
+    raw: Interner<RawLabel>,
+    definitions: HashMap<u32, RawLabelId>,
     categories: HashMap<(Option<String>, u32), String>,
 }
 
 impl Labels {
     pub(crate) fn define(&mut self, id: u32, label: journal::Label<'_>) {
-        let (name, domain) =
-            (String::from_utf8_lossy(label.name).into(), label.domain.map(String::from));
-        self.definitions
-            .insert(id, self.given.id(Given::Spelt { name, domain, category: label.category }));
+        let name = String::from_utf8_lossy(label.name).into();
+        let domain = label.domain.map(String::from);
+        self.definitions.insert(
+            id,
+            self.raw.intern(RawLabel::Spelt { name, domain, category: label.category }),
+        );
     }
 
     pub(crate) fn name_category(&mut self, domain: Option<&str>, number: u32, name: &str) {
@@ -41,18 +43,21 @@ impl Labels {
 
     /// The label that `id` stands for now, or will once it is defined.
     #[inline]
-    pub(crate) fn of(&mut self, id: u32) -> LabelId {
-        self.definitions.get(&id).copied().unwrap_or_else(|| self.given.id(Given::Numbered(id)))
+    pub(crate) fn of(&mut self, id: u32) -> RawLabelId {
+        self.definitions
+            .get(&id)
+            .copied()
+            .unwrap_or_else(|| self.raw.intern(RawLabel::Numbered(id)))
     }
 
     /// Call this once every stream has been read.
-    pub(crate) fn resolve(&self, id: LabelId) -> Label {
-        match &self.given[id] {
-            Given::Numbered(number) => self
+    pub(crate) fn resolve(&self, id: RawLabelId) -> Label {
+        match &self.raw[id] {
+            RawLabel::Numbered(number) => self
                 .definitions
                 .get(number)
                 .map_or_else(|| Label::new(LOST_NAME), |&defined| self.resolve(defined)),
-            Given::Spelt { name, domain, category } => {
+            RawLabel::Spelt { name, domain, category } => {
                 let named = self.categories.get(&(domain.clone(), *category)).cloned();
                 let mut label = Label::new(name.as_str());
                 label.category = named.or_else(|| (*category != 0).then(|| category.to_string()));

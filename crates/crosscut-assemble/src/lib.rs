@@ -2,23 +2,31 @@
 #![cfg(target_os = "linux")]
 
 mod assemble;
-mod census;
 mod clock_lead;
-mod code;
+mod cross_stream;
 mod damage;
-mod gather;
+mod dependencies;
+mod device_clock;
+mod devices;
+mod interner;
 mod labels;
 mod libraries;
-mod notes;
+mod module;
+mod notices;
+mod process_table;
+mod raw_outcome;
+mod recorder;
 mod rows;
 mod scopes;
+mod streams;
+mod symbolizer;
 mod tables;
-mod tenant;
+mod thread_decoder;
 mod timeline;
-mod timing;
 mod truncation;
+mod window;
 
 pub use assemble::{Assembled, Sources, assemble};
-pub use code::perf_map_path;
 pub use libraries::AGENT_FILE;
-pub use notes::launch_of;
+pub use module::perf_map_path;
+pub use recorder::launch_of;

@@ -1,31 +1,29 @@
-//! What a file's name tells of the code in it.
+//! Tells whose code a function is, from its module and its source file.
+//!
+//! A module is known by its whole name, less its version: `libm-2.28.so` and `libm.so.6` are both
+//! `libm`. A prefix would not do, since a user's program can be called `python_solver`.
 
-use crosscut_trace::FunctionKind;
+use crosscut_trace::{Function, FunctionKind};
 
 /// The name under which the agent is loaded into a program.
 pub const AGENT_FILE: &str = "libcrosscut_agent.so";
 
 const SYSTEM: &[&str] = &[
-    "libc.so",
-    "libc-2",
-    "ld-linux",
-    "ld-2",
-    "ld-musl",
-    "libm.so",
-    "libm-2",
+    "libc",
+    "ld",
+    "libm",
     "libmvec",
     "libpthread",
-    "libdl.",
-    "libdl-",
-    "librt.",
-    "librt-",
+    "libdl",
+    "librt",
     "libstdc++",
     "libc++",
+    "libc++abi",
     "libgcc_s",
-    "libstd-",
+    "libstd",
     "libffi",
-    "[vdso]",
 ];
+const VDSO: &str = "[vdso]";
 const OPENCL: &[&str] = &[
     "libOpenCL",
     "libpocl",
@@ -39,16 +37,17 @@ const OPENCL: &[&str] = &[
     "libRusticlOpenCL",
     "libMesaOpenCL",
 ];
-const INTERPRETERS: &[&str] = &["python", "libpython", "libjvm"];
-const STANDARD_LIBRARIES: &[&str] = &["std::", "core::", "alloc::", "__gnu_cxx::"];
-const START_UP: &[&str] = &["_start", "__libc_start"];
+const JVM: &[&str] = &["libjvm"];
+/// The crates of Crosscut's that are compiled into programs.
 const OWN_CRATES: &[&str] = &[
-    "crosscut_journal::",
-    "crosscut_layer::",
-    "crosscut_ranges::",
-    "crosscut_span::",
-    "crosscut_tracing::",
-    "crosscut_unwind::",
+    "crosscut_capture",
+    "crosscut_guest",
+    "crosscut_journal",
+    "crosscut_layer",
+    "crosscut_ranges",
+    "crosscut_span",
+    "crosscut_tracing",
+    "crosscut_unwind",
 ];
 
 /// Something that a process loaded, which bears on what can be measured.
@@ -62,36 +61,50 @@ pub(crate) enum Runtime {
 }
 
 impl Runtime {
+    /// The runtime that the file of this name is.
     pub(crate) fn of(file: &str) -> Option<Self> {
-        let known: [(&[&str], Self); 6] = [
-            (OPENCL, Self::OpenCl),
-            (&["libcuda.so", "libcudart"], Self::Untraced("CUDA")),
-            (&["libamdhip64"], Self::Untraced("HIP")),
-            (&["libze_loader"], Self::Untraced("Level Zero")),
-            (&["python", "libpython"], Self::Managed("Python (3.12 and later)")),
-            (&["libjvm"], Self::Managed("Java")),
+        const KNOWN: [(&[&str], Runtime); 5] = [
+            (OPENCL, Runtime::OpenCl),
+            (&["libcuda", "libcudart"], Runtime::Untraced("CUDA")),
+            (&["libamdhip"], Runtime::Untraced("HIP")),
+            (&["libze_loader"], Runtime::Untraced("Level Zero")),
+            (JVM, Runtime::Managed("Java")),
         ];
-        known
-            .into_iter()
-            .find(|(prefixes, _)| has_prefix(file, prefixes))
-            .map(|(_, runtime)| runtime)
+        if is_python(file) {
+            return Some(Self::Managed("Python (3.12 and later)"));
+        }
+        let found = KNOWN.into_iter().find(|(libraries, _)| is_one_of(file, libraries));
+        found.map(|(_, runtime)| runtime)
     }
 }
 
-fn has_prefix(text: &str, prefixes: &[&str]) -> bool {
-    prefixes.iter().any(|prefix| text.starts_with(prefix))
+/// Whether `file` is one of these shared libraries. After its name may come a version, a word size,
+/// or a part such as `-devices-pthread`.
+fn is_one_of(file: &str, libraries: &[&str]) -> bool {
+    let Some((stem, _)) = file.split_once(".so") else { return false };
+    let ends_name = |rest: &str| ["", "32", "64"].contains(&rest) || rest.starts_with(['-', '.']);
+    libraries.iter().any(|library| stem.strip_prefix(library).is_some_and(ends_name))
+}
+
+/// Such as `python`, `python3.13t` or `libpython3.11.so.1.0`.
+fn is_python(file: &str) -> bool {
+    let stem = file.split_once(".so").map_or(file, |(stem, _)| stem);
+    let version = stem.strip_prefix("libpython").or_else(|| stem.strip_prefix("python"));
+    let is_part_of_version = |c: char| c.is_ascii_digit() || ".dmt".contains(c);
+    version.is_some_and(|version| version.chars().all(is_part_of_version))
 }
 
 pub(crate) fn is_interpreter(file: &str) -> bool {
-    has_prefix(file, INTERPRETERS)
+    is_python(file) || is_one_of(file, JVM)
 }
 
+/// Whose code the file of this name holds.
 pub(crate) fn kind_of_file(file: &str) -> FunctionKind {
     if file.contains(AGENT_FILE) {
         FunctionKind::Profiler
-    } else if has_prefix(file, OPENCL) {
+    } else if is_one_of(file, OPENCL) {
         FunctionKind::Driver
-    } else if has_prefix(file, SYSTEM) || is_interpreter(file) {
+    } else if is_one_of(file, SYSTEM) || file == VDSO || is_interpreter(file) {
         FunctionKind::System
     } else {
         FunctionKind::Program
@@ -99,17 +112,41 @@ pub(crate) fn kind_of_file(file: &str) -> FunctionKind {
 }
 
 /// Standard libraries, and Crosscut's own crates, are also compiled into programs.
-pub(crate) fn kind_in_program(function: &str) -> FunctionKind {
+pub(crate) fn kind_in_program(function: &Function) -> FunctionKind {
     // In `<Type as Trait>::method`, the type says whose it is.
-    let path = function.trim_start_matches(['<', '&']).trim_start_matches("dyn ");
-    if has_prefix(path, OWN_CRATES) {
+    let path = function.name.trim_start_matches(['<', '&']);
+    if path.split_once("::").is_some_and(|(root, _)| OWN_CRATES.contains(&root)) {
         FunctionKind::Profiler
-    } else if has_prefix(path, STANDARD_LIBRARIES)
-        || START_UP.contains(&path)
-        || path.starts_with(START_UP[1])
-    {
+    } else if function.is_from_standard_library() {
         FunctionKind::System
     } else {
         FunctionKind::Program
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_file_is_known_by_its_whole_name_whatever_its_version() {
+        use FunctionKind::{Driver, Program, System};
+        for (file, kind) in [
+            ("libc.so.6", System),
+            ("libm-2.28.so", System),
+            ("ld-linux-x86-64.so.2", System),
+            ("libstd-8f2a41.so", System),
+            ("python3.13t", System),
+            ("libpython3.11.so.1.0", System),
+            ("libpocl-devices-pthread.so", Driver),
+            ("libamdocl64.so", Driver),
+            ("python_solver", Program),
+            ("libpython_bridge.so", Program),
+            ("libpocl_helpers.so", Program),
+            ("libffield.so", Program),
+            ("libm-solver", Program),
+        ] {
+            assert_eq!(kind_of_file(file), kind, "{file}");
+        }
     }
 }

@@ -1,120 +1,156 @@
-//! Who the processes and threads were. The kernel reuses IDs, so each is known by ID and time.
+//! Finds the trace's processes and threads by the kernel's IDs.
+//!
+//! The kernel reuses IDs, so a process is known by its ID and a time: it is the latest with that ID
+//! to have started by then. The recorder reports forks, renames and ends. Threads that write to the
+//! journal also introduce themselves, which is all there is when perf_event is refused.
 
 use std::collections::BTreeSet;
 
 use crosscut_journal::{Change, Launch};
-use crosscut_trace::{Id, Process, Table, Thread};
+use crosscut_trace::{Builder, Id, Notice, Process, Thread};
 use foldhash::HashMap;
 
-use crate::libraries::Runtime;
+use crate::{libraries::Runtime, notices, window::Window};
 
 /// The kernel cuts a name to this many bytes.
 const NAME_BYTES: usize = 15;
+/// Reused IDs can make a chain of parents go round in a circle.
+const MOST_ANCESTORS: usize = 16;
 
-/// Its times are on the host's clock.
+/// Until [`finish`](Self::finish), the processes' times are on the host's clock.
 #[derive(Default)]
-pub(crate) struct Census {
-    pub(crate) processes: Table<Process>,
-    pub(crate) threads: Table<Thread>,
+pub(crate) struct ProcessTable {
     /// One for each process.
-    pub(crate) facts: Vec<Facts>,
-    /// Those that had each ID, oldest first.
+    loaded: Vec<Loaded>,
+    /// The processes that had each ID, oldest first.
     by_pid: HashMap<u32, Vec<Id<Process>>>,
     by_tid: HashMap<(Id<Process>, u32), Id<Thread>>,
     /// When each thread ended or called `exec`, which ends all that it had open.
     stops: HashMap<Id<Thread>, Vec<u64>>,
-    /// The process that each was forked from.
+    /// The ID of the process that each was forked from.
     parents: HashMap<u32, u32>,
     /// Whether a process wrote to the journal under an ID that the recorder had not seen.
-    pub(crate) has_strangers: bool,
+    has_unseen_writers: bool,
 }
 
+/// What a process loaded that bears on what can be measured.
 #[derive(Default)]
-pub(crate) struct Facts {
-    pub(crate) runtimes: BTreeSet<Runtime>,
-    pub(crate) is_intercepted: bool,
+struct Loaded {
+    runtimes: BTreeSet<Runtime>,
+    /// Whether the agent saw its device calls.
+    is_intercepted: bool,
 }
 
-impl Census {
-    pub(crate) fn begin(&mut self, launch: &Launch) {
+impl ProcessTable {
+    /// Adds the process that was launched.
+    pub(crate) fn begin(&mut self, launch: &Launch, builder: &mut Builder) {
         let program = launch.command.first().and_then(|program| program.rsplit('/').next());
-        self.add_process(launch.pid, program.unwrap_or_default().into(), 0);
+        self.add_process(launch.pid, program.unwrap_or_default().into(), 0, builder);
     }
 
-    fn add_process(&mut self, pid: u32, name: String, start_ns: u64) -> Id<Process> {
+    fn add_process(
+        &mut self,
+        pid: u32,
+        name: String,
+        start_ns: u64,
+        builder: &mut Builder,
+    ) -> Id<Process> {
         let mut process = Process::new(pid, name);
         process.start_ns = start_ns;
-        let id = self.processes.push(process);
-        self.facts.push(Facts::default());
+        let id = builder.add(process);
+        self.loaded.push(Loaded::default());
         self.by_pid.entry(pid).or_default().push(id);
         id
     }
 
-    pub(crate) fn process(&mut self, pid: u32, time_ns: u64) -> Id<Process> {
+    fn process(&mut self, pid: u32, time_ns: u64, builder: &mut Builder) -> Id<Process> {
         let known = self.by_pid.get(&pid).map_or(&[][..], Vec::as_slice);
-        let then =
-            known.iter().rfind(|&&id| self.processes[id].start_ns <= time_ns).or(known.first());
-        then.copied().unwrap_or_else(|| self.add_process(pid, String::new(), time_ns))
-    }
-
-    pub(crate) fn thread(&mut self, pid: u32, tid: u32, time_ns: u64) -> Id<Thread> {
-        let process = self.process(pid, time_ns);
-        *self
-            .by_tid
-            .entry((process, tid))
-            .or_insert_with(|| self.threads.push(Thread::new(process, tid, "")))
-    }
-
-    /// Notes a thread that wrote to the journal. The kernel's own reports of names are later than this one.
-    pub(crate) fn introduce(&mut self, thread: Id<Thread>, process_name: &str, name: &str) {
-        let thread = &mut self.threads[thread];
-        self.has_strangers |= self.processes[thread.process].name.is_empty();
-        for (known, given) in
-            [(&mut self.processes[thread.process].name, process_name), (&mut thread.name, name)]
-        {
-            if known.is_empty() {
-                *known = given.into();
-            }
+        let latest = known.iter().rfind(|&&id| builder[id].start_ns <= time_ns);
+        match latest.or(known.first()) {
+            Some(&id) => id,
+            None => self.add_process(pid, String::new(), time_ns, builder),
         }
     }
 
-    /// Renames a thread, if there is one of that ID.
-    pub(crate) fn rename(&mut self, process: Id<Process>, tid: u32, name: String) {
-        if let Some(&thread) = self.by_tid.get(&(process, tid)) {
-            self.threads[thread].name = name;
+    /// The thread that had these IDs at `time_ns`. It is added if it is new.
+    pub(crate) fn thread(
+        &mut self,
+        pid: u32,
+        tid: u32,
+        time_ns: u64,
+        builder: &mut Builder,
+    ) -> Id<Thread> {
+        let process = self.process(pid, time_ns, builder);
+        let entry = self.by_tid.entry((process, tid));
+        *entry.or_insert_with(|| builder.add(Thread::new(process, tid, "")))
+    }
+
+    /// Takes the names that a writer gave for itself, unless the kernel has reported later ones.
+    pub(crate) fn introduce(
+        &mut self,
+        thread: Id<Thread>,
+        process_name: &str,
+        thread_name: &str,
+        builder: &mut Builder,
+    ) {
+        let process = builder[thread].process;
+        if builder[process].name.is_empty() {
+            self.has_unseen_writers = true;
+            builder[process].name = process_name.into();
+        }
+        if builder[thread].name.is_empty() {
+            builder[thread].name = thread_name.into();
         }
     }
 
-    pub(crate) fn change(&mut self, time_ns: u64, pid: u32, tid: u32, change: Change) {
+    /// The thread of this ID in `process`, if it has been seen.
+    pub(crate) fn find_thread(&self, process: Id<Process>, tid: u32) -> Option<Id<Thread>> {
+        self.by_tid.get(&(process, tid)).copied()
+    }
+
+    pub(crate) fn note_intercepted(&mut self, process: Id<Process>) {
+        self.loaded[process.index()].is_intercepted = true;
+    }
+
+    pub(crate) fn change(
+        &mut self,
+        time_ns: u64,
+        pid: u32,
+        tid: u32,
+        change: Change,
+        builder: &mut Builder,
+    ) {
         if let Change::Started(parent_pid, parent_tid) = change {
-            let parent = self.thread(parent_pid, parent_tid, time_ns);
-            let Thread { process, name, .. } = self.threads[parent].clone();
+            let parent = self.thread(parent_pid, parent_tid, time_ns, builder);
+            let Thread { process: parent_process, name, .. } = builder[parent].clone();
             if parent_pid != pid {
-                self.add_process(pid, self.processes[process].name.clone(), time_ns);
+                self.add_process(pid, builder[parent_process].name.clone(), time_ns, builder);
                 self.parents.insert(pid, parent_pid);
             }
-            let thread = self.thread(pid, tid, time_ns);
-            self.threads[thread].name = name;
+            let thread = self.thread(pid, tid, time_ns, builder);
+            builder[thread].name = name;
             return;
         }
-        let thread = self.thread(pid, tid, time_ns);
-        let process = self.threads[thread].process;
+        let thread = self.thread(pid, tid, time_ns, builder);
+        let process = builder[thread].process;
         match change {
-            Change::Named(name) => self.threads[thread].name = name,
+            Change::Named(name) => builder[thread].name = name,
             Change::Runs(name) => {
                 self.stops.entry(thread).or_default().push(time_ns);
-                self.processes[process].end_ns = None;
-                (self.processes[process].name, self.threads[thread].name) = (name.clone(), name);
+                builder[process].end_ns = None;
+                builder[process].name = name.clone();
+                builder[thread].name = name;
             }
             Change::Mapped(file) => {
-                self.facts[process.index()].runtimes.extend(Runtime::of(&file));
-                let name = &mut self.processes[process].name;
+                self.loaded[process.index()].runtimes.extend(Runtime::of(&file));
+                // The program's own file has the rest of a name that the kernel cut.
+                let name = &mut builder[process].name;
                 if name.len() == NAME_BYTES && file.starts_with(&*name) {
                     *name = file;
                 }
             }
             Change::Ended => self.stops.entry(thread).or_default().push(time_ns),
-            Change::ProcessEnded => self.processes[process].end_ns = Some(time_ns),
+            Change::ProcessEnded => builder[process].end_ns = Some(time_ns),
             _ => {}
         }
     }
@@ -127,6 +163,44 @@ impl Census {
 
     /// `pid`, then the process that it was forked from, and so on.
     pub(crate) fn lineage(&self, pid: u32) -> Vec<u32> {
-        std::iter::successors(Some(pid), |pid| self.parents.get(pid).copied()).take(16).collect()
+        let ancestors = std::iter::successors(Some(pid), |pid| self.parents.get(pid).copied());
+        ancestors.take(MOST_ANCESTORS).collect()
+    }
+
+    /// Puts the processes on the trace's clock, and says what the trace lacks of them.
+    pub(crate) fn finish(self, launch: &Launch, window: Window, builder: &mut Builder) {
+        for (index, loaded) in self.loaded.iter().enumerate() {
+            let process: &mut Process = &mut builder[Id::at(index)];
+            process.host = launch.host.clone();
+            process.rank = launch.rank;
+            process.end_ns = process.end_ns.map(|end_ns| window.clip(end_ns.max(process.start_ns)));
+            process.start_ns = window.clip(process.start_ns);
+            for notice in loaded.notices(&process.name, launch) {
+                builder.notice(notice);
+            }
+        }
+        let run = &builder.trace().run;
+        let saw_every_process = run.exit.is_some()
+            && run.sampling.as_ref().is_some_and(|sampling| sampling.sampler == "perf_event");
+        if self.has_unseen_writers && saw_every_process {
+            builder.notice(notices::pid_namespace());
+        }
+    }
+}
+
+impl Loaded {
+    /// What the trace lacks because `process` loaded these runtimes.
+    fn notices(&self, process: &str, launch: &Launch) -> Vec<Notice> {
+        let of_runtime = |runtime: &Runtime| match *runtime {
+            Runtime::OpenCl if !self.is_intercepted && !launch.was_running => {
+                Some(notices::opencl_not_traced(process))
+            }
+            Runtime::Untraced(api) => Some(notices::untraced_api(process, api)),
+            Runtime::Managed(language) if !launch.runtime_stacks && !launch.was_running => {
+                Some(notices::interpreter_frames_only(language))
+            }
+            _ => None,
+        };
+        self.runtimes.iter().filter_map(of_runtime).collect()
     }
 }

@@ -1,50 +1,35 @@
-//! Reads what the recorder saw from outside.
+//! Reads what the recorder saw from outside: processes, samples, counters, and when it recorded.
 
 use crosscut_journal::{
     Ending, Entry, Error, Journal, Launch, Note, Record, StoredStream, TickPair,
 };
-use crosscut_trace::{Counter, Exit, Id, Reading, Sample, Sampling, StackId};
+use crosscut_trace::{Builder, Counter, Exit, Id, Notice, Reading, Sample, Sampling, StackId};
 
-use crate::{code::CodeId, tables::Tables, truncation::TruncatedShare};
+use crate::{
+    notices,
+    symbolizer::{self, CodeId},
+    tables::Tables,
+    truncation::TruncatedShare,
+    window::{LONGEST_NS, Window},
+};
 
 /// The ID of the stream that the recorder writes.
 pub(crate) const RECORDER_STREAM: u32 = 1;
 
-/// The most that a trace's times can be.
-const LONGEST_NS: u64 = 1 << 55;
-
-/// The part of the host's clock that the trace covers.
-#[derive(Clone, Copy)]
-pub(crate) struct Window {
-    pub(crate) from_ns: u64,
-    pub(crate) to_ns: u64,
-    /// Nothing that was recorded can have happened after this.
-    pub(crate) horizon_ns: u64,
-}
-
-impl Window {
-    pub(crate) fn contains(self, ns: u64) -> bool {
-        (self.from_ns..=self.to_ns).contains(&ns)
-    }
-
-    /// The trace's time for `ns`, or for the nearest moment that it covers.
-    pub(crate) fn clip(self, ns: u64) -> u64 {
-        ns.clamp(self.from_ns, self.to_ns) - self.from_ns
-    }
-}
-
 #[derive(Default)]
-pub(crate) struct Notes {
+pub(crate) struct RecorderNotes {
     pub(crate) launch: Launch,
-    pub(crate) pairs: Vec<TickPair>,
+    pub(crate) tick_pairs: Vec<TickPair>,
     /// With times on the host's clock.
     pub(crate) samples: Vec<Sample>,
+    /// When recording began, on the host's clock and since the Unix epoch.
     opened: Option<(u64, u64)>,
     closed_ns: Option<u64>,
     ended: Option<(u64, Ending)>,
     latest_ns: u64,
+    /// The files of code, by their numbers in the stream.
     codes: Vec<CodeId>,
-    /// Each with whether it is truncated.
+    /// The stacks by their numbers, each with whether it is truncated.
     stacks: Vec<(StackId, bool)>,
     truncated: TruncatedShare,
     truncations: Vec<(String, u64)>,
@@ -53,10 +38,15 @@ pub(crate) struct Notes {
     is_after_gap: bool,
     has_launch: bool,
     counters: Vec<Counter>,
+    /// Each time at which the counters were read, with their values.
     counts: Vec<(u64, Vec<Option<u64>>)>,
 }
 
 /// What a journal's recorder set out to record.
+///
+/// # Errors
+///
+/// If the start of the recorder's stream cannot be read.
 pub fn launch_of(journal: &Journal) -> Result<Launch, Error> {
     let streams = journal.inventory()?.streams;
     let recorders = streams.iter().find(|stream| stream.id() == RECORDER_STREAM);
@@ -66,7 +56,7 @@ pub fn launch_of(journal: &Journal) -> Result<Launch, Error> {
     }
 }
 
-impl Notes {
+impl RecorderNotes {
     pub(crate) fn read(
         stream: Option<&StoredStream>,
         unwritten: Vec<Note>,
@@ -83,7 +73,7 @@ impl Notes {
     }
 
     fn read_stream(&mut self, stream: &StoredStream, tables: &mut Tables) -> Result<(), Error> {
-        self.pairs.extend(stream.latest());
+        self.tick_pairs.extend(stream.latest());
         let mut entries = stream.entries()?;
         loop {
             let added = match entries.read() {
@@ -107,7 +97,9 @@ impl Notes {
         let Some(id) = id else { return Some((None, false)) };
         match self.stacks.get(id as usize) {
             Some(&(stack, is_truncated)) => Some((Some(stack), is_truncated)),
-            None => self.is_after_gap.then(|| (Some(tables.code.truncated()), true)),
+            None => self
+                .is_after_gap
+                .then(|| (Some(symbolizer::truncated_root(&mut tables.builder)), true)),
         }
     }
 
@@ -115,7 +107,7 @@ impl Notes {
     fn add(&mut self, note: Note, tables: &mut Tables) -> Option<()> {
         match note {
             Note::Launch(launch) => {
-                tables.census.begin(&launch);
+                tables.processes.begin(&launch, &mut tables.builder);
                 self.launch = *launch;
                 self.has_launch = true;
             }
@@ -124,24 +116,30 @@ impl Notes {
             Note::Ended(time_ns, ending) => self.ended = Some((time_ns, ending)),
             Note::Ticks(pair) => {
                 self.latest_ns = pair.ns;
-                self.pairs.push(pair);
+                self.tick_pairs.push(pair);
             }
             Note::Sampling { event, sampler, period_ns, includes_kernel } => {
-                let sampling = tables.trace.run.sampling.insert(Sampling::new(event, sampler));
-                (sampling.period_ns, sampling.includes_kernel) = (period_ns, includes_kernel);
+                let mut sampling = Sampling::new(event, sampler);
+                sampling.period_ns = period_ns;
+                sampling.includes_kernel = includes_kernel;
+                tables.builder.run_mut().sampling = Some(sampling);
             }
             Note::Code(_) | Note::Stack { .. } if self.is_after_gap => {}
-            Note::Code(code) => self.codes.push(tables.code.id(code)),
-            Note::Stack { frame: None, .. } => self.stacks.push((tables.code.truncated(), true)),
+            Note::Code(code) => self.codes.push(tables.symbolizer.code_id(code)),
+            Note::Stack { frame: None, .. } => {
+                self.stacks.push((symbolizer::truncated_root(&mut tables.builder), true))
+            }
             Note::Stack { parent, frame: Some(frame) } => {
                 let (parent, is_truncated) = self.stack(parent, tables)?;
                 let code = *self.codes.get(frame.code as usize)?;
-                let stack = tables.code.push(parent, code, frame.address, &tables.census);
+                let Tables { symbolizer, processes, builder, .. } = tables;
+                let stack = symbolizer.push(parent, code, frame.address, processes, builder);
                 self.stacks.push((stack, is_truncated));
             }
             Note::Sample { time_ns, pid, tid, weight, stack } => {
                 let (stack, is_truncated) = self.stack(stack, tables)?;
-                let mut sample = Sample::new(tables.census.thread(pid, tid, time_ns), time_ns);
+                let thread = tables.processes.thread(pid, tid, time_ns, &mut tables.builder);
+                let mut sample = Sample::new(thread, time_ns);
                 sample.weight = weight;
                 sample.stack = stack;
                 self.truncated.add(weight, is_truncated);
@@ -149,22 +147,24 @@ impl Notes {
                 self.samples.push(sample);
             }
             Note::Change { time_ns, pid, tid, change } => {
-                tables.census.change(time_ns, pid, tid, change)
+                tables.processes.change(time_ns, pid, tid, change, &mut tables.builder);
             }
             // A counter belongs to the launched process.
             Note::Counter { .. } if !self.has_launch => {}
             Note::Counter { name, source, unavailable, estimated } => {
                 let place = self.counters.iter().position(|counter| counter.name == name);
                 let mut counter = Counter::new(name, Id::at(0));
-                (counter.source, counter.unavailable, counter.estimated) =
-                    (source, unavailable, estimated);
+                counter.source = source;
+                counter.unavailable = unavailable;
+                counter.estimated = estimated;
                 match place {
                     Some(place) => self.counters[place] = counter,
                     None => self.counters.push(counter),
                 }
             }
             Note::Counts(time_ns, counts) => self.counts.push((time_ns, counts)),
-            Note::Warning(text) => tables.warn(text),
+            Note::Warning(message) => tables.builder.notice(Notice::uncoded(message)),
+            Note::Notice(notice) => tables.builder.notice(*notice),
             Note::Truncations(causes) => self.truncations = causes,
             _ => return None,
         }
@@ -188,57 +188,55 @@ impl Notes {
         }
     }
 
-    pub(crate) fn describe_run(
-        &mut self,
-        window: Window,
-        in_spans: &[String],
-        tables: &mut Tables,
-    ) {
+    /// Fills in the facts about the run, and says what the recorder missed.
+    pub(crate) fn describe_run(&self, window: Window, builder: &mut Builder) {
         match (self.opened, self.ended) {
             (None, _) if self.is_after_gap => {}
-            (None, None) => tables.warn("nothing was recorded, because the recorder was killed during the --delay"),
-            (None, _) => tables.warn("nothing was recorded, because the program ended before the --delay did"),
-            (_, None) => tables.warn(
-                "the recorder did not see the program end, so CPU samples and counters stop where the recorder did",
-            ),
-            _ => {}
+            (None, None) => builder.notice(notices::killed_during_delay()),
+            (None, Some(_)) => builder.notice(notices::ended_during_delay()),
+            (Some(_), None) => builder.notice(notices::end_not_seen()),
+            (Some(_), Some(_)) => {}
         }
-        if let Some(warning) = self.truncated.of_samples(&self.truncations) {
-            tables.warn(warning);
+        if let Some(notice) = self.truncated.of_samples(&self.truncations) {
+            builder.notice(notice);
         }
         // Timers work only with the program's help, so no sample does not mean no CPU time.
         let is_unmeasured =
             |it: &mut Sampling| it.sampler == "cpu-timer" && self.samples.is_empty();
-        if tables.trace.run.sampling.take_if(is_unmeasured).is_some() {
-            tables.warn("CPU time is not measured, because timers took no sample; they get none from a program that \
-                 is very brief, is static, or holds SIGURG back, as ThreadSanitizer does");
+        if builder.run_mut().sampling.take_if(is_unmeasured).is_some() {
+            builder.notice(notices::timers_took_no_sample());
         }
-        let (run, launch) = (&mut tables.trace.run, &self.launch);
-        (run.command, run.ranks) = (launch.command.clone(), launch.ranks);
-        (run.start_unix_ns, run.wall_clock_error_ns) =
-            (self.opened.map(|(_, ns)| ns), launch.wall_clock_error_ns);
+
+        let run = builder.run_mut();
+        run.command = self.launch.command.clone();
+        run.ranks = self.launch.ranks;
+        run.start_unix_ns = self.opened.map(|(_, unix_ns)| unix_ns);
+        run.wall_clock_error_ns = self.launch.wall_clock_error_ns;
         run.duration_ns = window.to_ns - window.from_ns;
         run.exit = match self.ended {
             Some((_, Ending::Exited(status))) => Some(Exit::Code(status)),
             Some((_, Ending::Killed(signal))) => Some(Exit::Signal(signal)),
             _ => None,
         };
-        for (index, mut counter) in self.counters.drain(..).enumerate() {
-            let counts =
-                self.counts.iter().filter_map(|(ns, counts)| Some((*ns, (*counts.get(index)?)?)));
-            for (time_ns, count) in counts.filter(|_| counter.unavailable.is_none()) {
-                tables.trace.events.readings.push(Reading::new(
-                    Id::at(index),
-                    window.clip(time_ns),
-                    count,
-                ));
-                counter.total = Some(count);
+    }
+
+    /// Adds the counters with their readings. `in_spans` names those that spans read too.
+    pub(crate) fn add_counters(&self, window: Window, in_spans: &[String], builder: &mut Builder) {
+        for (index, counter) in self.counters.iter().enumerate() {
+            let id = builder.add(counter.clone());
+            builder[id].in_spans = in_spans.contains(&counter.name);
+            if counter.unavailable.is_some() {
+                continue;
             }
-            if counter.total.is_none() {
-                counter.unavailable.get_or_insert_with(|| "it was never read".into());
+            for (time_ns, counts) in &self.counts {
+                if let Some(&Some(count)) = counts.get(index) {
+                    builder.push(Reading::new(id, window.clip(*time_ns), count));
+                    builder[id].total = Some(count);
+                }
             }
-            counter.in_spans = in_spans.contains(&counter.name);
-            tables.trace.counters.push(counter);
+            if builder[id].total.is_none() {
+                builder[id].unavailable = Some("it was never read".into());
+            }
         }
     }
 }

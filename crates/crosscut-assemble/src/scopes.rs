@@ -12,7 +12,9 @@
 
 use std::cmp::Reverse;
 
-use crosscut_trace::{Id, Label, StackId, StackTable};
+use crosscut_trace::{Builder, Id, Label, Notice, StackId};
+
+use crate::notices;
 
 /// A program that forgets to end its ranges would otherwise make every later scope deeper.
 const DEEPEST: usize = 200;
@@ -24,7 +26,6 @@ const ALLOWANCE: usize = 100_000;
 /// Works out the scopes of one thread after another.
 #[derive(Default)]
 pub(crate) struct ScopeBuilder {
-    pub(crate) table: StackTable<Id<Label>>,
     was_too_deep: bool,
     /// How many spans were dropped from the scope before they ended.
     dropped: u64,
@@ -48,48 +49,44 @@ struct OpenSpan {
 
 impl ScopeBuilder {
     /// Adds a span that began no earlier than the last, and gives its scope.
-    pub(crate) fn begin(&mut self, label: Id<Label>, start_ns: u64, end_ns: u64) -> StackId {
-        self.close_until(start_ns);
-        let scope = self.push(label, end_ns);
+    pub(crate) fn begin(
+        &mut self,
+        label: Id<Label>,
+        start_ns: u64,
+        end_ns: u64,
+        builder: &mut Builder,
+    ) -> StackId {
+        self.close_until(start_ns, builder);
+        let scope = self.push(label, end_ns, builder);
         self.changes.push((start_ns, Some(scope)));
         scope
     }
 
     /// Gives the scopes of the spans that were added since the last time.
-    pub(crate) fn finish_thread(&mut self) -> Scopes {
-        self.close_until(u64::MAX);
+    pub(crate) fn finish_thread(&mut self, builder: &mut Builder) -> Scopes {
+        self.close_until(u64::MAX, builder);
         Scopes(std::mem::take(&mut self.changes))
     }
 
     /// What had to be left out.
-    pub(crate) fn warnings(&self) -> impl Iterator<Item = String> + use<> {
-        let too_deep = self.was_too_deep.then(|| {
-            format!(
-                "spans were nested over {DEEPEST} deep, as when ranges are never ended; beyond that \
-                 depth only the innermost is charged"
-            )
-        });
-        let dropped = (self.dropped > 0).then(|| {
-            format!(
-                "spans that have their host time but not all their commands and samples, because \
-                 over {MOST_SURVIVORS} overlapped on one thread without nesting: {}",
-                self.dropped
-            )
-        });
+    pub(crate) fn notices(&self) -> impl Iterator<Item = Notice> + use<> {
+        let too_deep = self.was_too_deep.then(|| notices::spans_too_deep(DEEPEST));
+        let dropped =
+            (self.dropped > 0).then(|| notices::spans_overlap(MOST_SURVIVORS, self.dropped));
         too_deep.into_iter().chain(dropped)
     }
 
-    fn push(&mut self, label: Id<Label>, end_ns: u64) -> StackId {
+    fn push(&mut self, label: Id<Label>, end_ns: u64, builder: &mut Builder) -> StackId {
         self.was_too_deep |= self.open.len() >= DEEPEST;
         let parent = self.open.get(DEEPEST - 2).or(self.open.last()).map(|open| open.scope);
         let soonest_end_ns =
             self.open.last().map_or(end_ns, |open| open.soonest_end_ns.min(end_ns));
-        let scope = self.table.push(parent, label);
+        let scope = builder.scope(parent, label);
         self.open.push(OpenSpan { label, end_ns, scope, soonest_end_ns });
         scope
     }
 
-    fn close_until(&mut self, time_ns: u64) {
+    fn close_until(&mut self, time_ns: u64, builder: &mut Builder) {
         while let Some(end_ns) =
             self.open.last().map(|open| open.soonest_end_ns).filter(|end| *end <= time_ns)
         {
@@ -98,7 +95,7 @@ impl ScopeBuilder {
                 self.open.drain(first..).filter(|open| open.end_ns > end_ns).collect();
             self.keep_within_allowance(&mut survivors);
             for survivor in survivors {
-                self.push(survivor.label, survivor.end_ns);
+                self.push(survivor.label, survivor.end_ns, builder);
             }
             self.changes.push((end_ns, self.open.last().map(|open| open.scope)));
         }

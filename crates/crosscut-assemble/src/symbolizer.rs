@@ -1,56 +1,41 @@
 //! Turns addresses into stacks of named functions.
+//!
+//! A module's symbols are opened when its first address is met, and each address is looked up once.
 
 use std::{
     collections::BTreeSet,
     ffi::OsStr,
-    fs::{self, File},
+    fs::File,
+    iter,
     os::unix::ffi::OsStrExt,
     path::{Path, PathBuf},
 };
 
 use crosscut_journal::Code;
-use crosscut_symbols::{Frame, PerfMap, Symbols};
-use crosscut_trace::{Function, FunctionKind, Id, Location, StackId, StackTable};
+use crosscut_symbols::Symbols;
+use crosscut_trace::{Builder, Function, FunctionKind, Id, Location, StackId, Trace};
 use foldhash::HashMap;
+use itertools::Itertools;
 
-use crate::{census::Census, libraries, tables::Interned};
-
-const GENERATED: &str = "[generated code]";
-
-/// Where a language runtime in this process names the code that it generates.
-pub fn perf_map_path(pid: u32) -> PathBuf {
-    format!("/tmp/perf-{pid}.map").into()
-}
+use crate::{interner::Interner, libraries, module::Module, notices, process_table::ProcessTable};
 
 pub(crate) type CodeId = Id<Code>;
 
 #[derive(Default)]
-pub(crate) struct Namer {
-    pub(crate) functions: Interned<Function>,
-    pub(crate) stacks: StackTable<Location>,
-    /// The files whose symbols could not be read.
-    pub(crate) unreadable: BTreeSet<String>,
-    /// Those of which only the names could be.
-    pub(crate) without_lines: BTreeSet<String>,
+pub(crate) struct Symbolizer {
     /// Symbols that were copied during the recording, by path and build ID.
     copies: HashMap<(PathBuf, Vec<u8>), Symbols>,
-    codes: Interned<Code>,
+    codes: Interner<Code>,
     modules: HashMap<CodeId, Module>,
-    named: HashMap<(CodeId, u64), Vec<Location>>,
+    /// The frames at each address, outermost first. No list is empty.
+    frames: HashMap<(CodeId, u64), Vec<Location>>,
+    /// The files whose symbols could not be read.
+    without_names: BTreeSet<String>,
+    /// The files of which only the names could be read.
+    without_lines: BTreeSet<String>,
 }
 
-struct Module {
-    name: String,
-    kind: FunctionKind,
-    names: Names,
-}
-
-enum Names {
-    File(Option<Box<Symbols>>),
-    Generated(PerfMap),
-}
-
-impl Namer {
+impl Symbolizer {
     pub(crate) fn add_copies(&mut self, copies: Vec<(PathBuf, Symbols)>) {
         for (path, symbols) in copies {
             let build_id = symbols.build_id().unwrap_or_default().to_vec();
@@ -58,15 +43,8 @@ impl Namer {
         }
     }
 
-    pub(crate) fn id(&mut self, code: Code) -> CodeId {
-        self.codes.id(code)
-    }
-
-    /// The root of the stacks that do not reach their thread's start.
-    pub(crate) fn truncated(&mut self) -> StackId {
-        let mut function = Function::new("[truncated]", "");
-        function.kind = FunctionKind::Truncated;
-        self.stacks.push(None, Location::new(self.functions.id(function)))
+    pub(crate) fn code_id(&mut self, code: Code) -> CodeId {
+        self.codes.intern(code)
     }
 
     /// `parent` with the function at `address`, and those inlined there.
@@ -75,68 +53,65 @@ impl Namer {
         mut parent: Option<StackId>,
         code: CodeId,
         address: u64,
-        census: &Census,
+        processes: &ProcessTable,
+        builder: &mut Builder,
     ) -> StackId {
-        if !self.named.contains_key(&(code, address)) {
-            let locations = self.locate(code, address, census);
-            self.named.insert((code, address), locations);
+        if !self.frames.contains_key(&(code, address)) {
+            let frames = self.look_up(code, address, processes, builder);
+            self.frames.insert((code, address), frames);
         }
-        let locations = &self.named[&(code, address)];
+        let frames = &self.frames[&(code, address)];
         // Between two of a language's functions, its interpreter's frames say nothing.
-        while self.functions[locations[0].function].kind == FunctionKind::Managed
-            && let Some(top) =
-                parent.filter(|&top| libraries::is_interpreter(&self.function_at(top).module))
-        {
-            parent = self.stacks.parent(top);
+        if builder[frames[0].function].kind == FunctionKind::Managed {
+            let trace = builder.trace();
+            parent = outwards(trace, parent)
+                .find(|&stack| !libraries::is_interpreter(&function_at(trace, stack).module));
         }
-        let first = self.stacks.push(parent, locations[0]);
-        locations[1..]
-            .iter()
-            .fold(first, |stack, &location| self.stacks.push(Some(stack), location))
+        let mut stack = builder.stack(parent, frames[0]);
+        for &inlined in &frames[1..] {
+            stack = builder.stack(Some(stack), inlined);
+        }
+        stack
     }
 
-    /// `stack` up to the caller of the device API, without the loader's frames and Crosscut's.
-    pub(crate) fn caller_of_api(&self, stack: Option<StackId>) -> Option<StackId> {
-        let outwards = std::iter::successors(stack, |&stack| self.stacks.parent(stack));
-        // Without full debug information, an inlined function's name does not say whose it is.
-        let real = outwards.filter(|&stack| self.stacks.frame(stack).inline_depth == 0);
-        let kinds = real.map(|stack| (stack, self.function_at(stack).kind));
-        let ours = kinds
-            .take_while(|(_, kind)| {
-                matches!(kind, FunctionKind::Profiler | FunctionKind::Driver | FunctionKind::System)
-            })
-            .filter(|(_, kind)| *kind != FunctionKind::System);
-        ours.last().map_or(stack, |(outermost, _)| self.stacks.parent(outermost))
+    /// Says which files gave too little.
+    pub(crate) fn finish(self, builder: &mut Builder) {
+        if !self.without_names.is_empty() {
+            builder.notice(notices::files_without_names(&self.without_names.iter().join(", ")));
+        }
+        if !self.without_lines.is_empty() {
+            builder.notice(notices::files_without_lines(&self.without_lines.iter().join(", ")));
+        }
     }
 
-    fn function_at(&self, stack: StackId) -> &Function {
-        &self.functions[self.stacks.frame(stack).function]
-    }
-
-    /// Never empty.
-    fn locate(&mut self, code: CodeId, address: u64, census: &Census) -> Vec<Location> {
+    fn look_up(
+        &mut self,
+        code: CodeId,
+        address: u64,
+        processes: &ProcessTable,
+        builder: &mut Builder,
+    ) -> Vec<Location> {
         if !self.modules.contains_key(&code) {
-            let module = self.open(code, census);
+            let module = match self.codes[code].clone() {
+                Code::File { path, build_id } => {
+                    self.open_file(Path::new(OsStr::from_bytes(&path)), &build_id)
+                }
+                Code::Anonymous { pid } => Module::generated(&processes.lineage(pid)),
+                _ => Module::generated(&[]),
+            };
             self.modules.insert(code, module);
         }
-        let module = &self.modules[&code];
-        let named = module.functions(address).into_iter().zip(0..);
-        let locations = named.map(|((function, line), inline_depth)| {
-            let mut location = Location::new(self.functions.id(function));
-            (location.line, location.inline_depth) = (line, inline_depth);
+        let places = self.modules[&code].places(address).into_iter().zip(0..);
+        let frames = places.map(|((function, line), inline_depth)| {
+            let mut location = Location::new(builder.add(function));
+            location.line = line;
+            location.inline_depth = inline_depth;
             location
         });
-        locations.collect()
+        frames.collect()
     }
 
-    fn open(&mut self, code: CodeId, census: &Census) -> Module {
-        let (path, build_id) = match &self.codes[code] {
-            Code::File { path, build_id } => {
-                (Path::new(OsStr::from_bytes(path)), build_id.as_slice())
-            }
-            Code::Anonymous { pid } => return Module::generated(&census.lineage(*pid)),
-            _ => return Module::generated(&[]),
-        };
+    fn open_file(&mut self, path: &Path, build_id: &[u8]) -> Module {
         let from_path = || {
             let file = path.is_file().then(|| File::open(path))?.ok()?;
             let symbols = Symbols::open(&file, path).ok()?;
@@ -147,72 +122,44 @@ impl Namer {
             Some(copy) if copy.is_whole() || build_id.is_empty() => Some(copy),
             copy => from_path().or(copy),
         };
-        let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
-        // PoCL keeps a kernel in NAME/SIZES/NAME.so, and exports only that kernel's entry points.
-        let is_kernel = match &symbols {
-            Some(symbols) => {
-                symbols.defined_names().take(16).any(|name| name.starts_with("_pocl_kernel_"))
-            }
-            None => path.ancestors().nth(2).and_then(Path::file_name) == path.file_stem(),
-        };
-        if symbols.is_none() && !is_kernel && path.is_absolute() {
-            self.unreadable.insert(name.clone());
+        let is_whole = symbols.as_ref().map(Symbols::is_whole);
+        let module = Module::file(path, symbols);
+        if is_whole.is_none() && module.kind != FunctionKind::Kernel && path.is_absolute() {
+            self.without_names.insert(module.name.clone());
+        } else if is_whole == Some(false) {
+            self.without_lines.insert(module.name.clone());
         }
-        if symbols.as_ref().is_some_and(|symbols| !symbols.is_whole()) {
-            self.without_lines.insert(name.clone());
-        }
-        let kind = if is_kernel { FunctionKind::Kernel } else { libraries::kind_of_file(&name) };
-        Module { name, kind, names: Names::File(symbols.map(Box::new)) }
+        module
     }
 }
 
-impl Module {
-    /// A forked child's map lacks what was generated before the fork.
-    fn generated(lineage: &[u32]) -> Self {
-        let mut map = PerfMap::default();
-        let paths =
-            lineage.iter().rev().map(|&pid| perf_map_path(pid)).filter(|path| path.is_file());
-        paths.filter_map(|path| fs::read(path).ok()).for_each(|text| map.add(&text));
-        Self { name: GENERATED.into(), kind: FunctionKind::Managed, names: Names::Generated(map) }
-    }
+/// The root of the stacks that do not reach their thread's start.
+pub(crate) fn truncated_root(builder: &mut Builder) -> StackId {
+    let mut function = Function::new("[truncated]", "");
+    function.kind = FunctionKind::Truncated;
+    let function = builder.add(function);
+    builder.stack(None, Location::new(function))
+}
 
-    /// The function at `address` and those inlined there, each with its line.
-    fn functions(&self, address: u64) -> Vec<(Function, Option<u32>)> {
-        let function = |name: String, file: Option<String>| {
-            let mut function = Function::new(name, self.name.as_str());
-            function.file = file;
-            function.kind = match self.kind {
-                FunctionKind::Program => libraries::kind_in_program(&function.name),
-                kind => kind,
-            };
-            function
-        };
-        let located = |frame: Frame| (function(frame.name, frame.file), frame.line);
-        let symbols = match &self.names {
-            Names::File(symbols) => symbols.as_deref(),
-            Names::Generated(map) => {
-                return vec![
-                    map.frame(address)
-                        .map_or_else(|| (Function::new(GENERATED, GENERATED), None), located),
-                ];
-            }
-        };
-        let found: Vec<_> = match (symbols, self.kind) {
-            (Some(symbols), FunctionKind::Program | FunctionKind::Kernel) => {
-                symbols.frames(address).into_iter().map(located).collect()
-            }
-            // Indexing the C library's debug information alone would take longer than all else here.
-            (Some(symbols), _) => symbols
-                .function_name(address)
-                .map(|name| (function(name, None), None))
-                .into_iter()
-                .collect(),
-            (None, _) => Vec::new(),
-        };
-        if !found.is_empty() {
-            return found;
+/// `stack` up to the caller of the device API, without the loader's frames and Crosscut's.
+pub(crate) fn caller_of_api(trace: &Trace, stack: Option<StackId>) -> Option<StackId> {
+    let mut caller = stack;
+    // Without full debug information, an inlined function's name does not say whose it is.
+    for real in outwards(trace, stack).filter(|&it| trace.stacks.frame(it).inline_depth == 0) {
+        match function_at(trace, real).kind {
+            FunctionKind::Profiler | FunctionKind::Driver => caller = trace.stacks.parent(real),
+            FunctionKind::System => {}
+            _ => break,
         }
-        let start = symbols.and_then(|symbols| symbols.function_start(address)).unwrap_or(address);
-        vec![(function(format!("{}+{start:#x}", self.name), None), None)]
     }
+    caller
+}
+
+/// `stack`, then its parent, and so on.
+fn outwards(trace: &Trace, stack: Option<StackId>) -> impl Iterator<Item = StackId> {
+    iter::successors(stack, |&stack| trace.stacks.parent(stack))
+}
+
+fn function_at(trace: &Trace, stack: StackId) -> &Function {
+    &trace.functions[trace.stacks.frame(stack).function]
 }

@@ -1,206 +1,235 @@
 //! Turns one thread's entries into rows.
+//!
+//! Entries are small because they lean on what came before. The decoder keeps that context:
+//!
+//! - the sites, queues and code that the thread has defined, by their numbers;
+//! - the calls that are under way, as a stack, since a return does not say what it ends;
+//! - the *subject*, which is the row that the latest entry began or ended. Parameters, counts and
+//!   wait lists follow as records of their own, and apply to it.
 
 use crosscut_journal::{self as journal, Entry, Record};
-use crosscut_trace::{Class, Detail, Id, Mark, Operation, Queue, Site, Thread};
+use crosscut_trace::{Class, Detail, Id, Notice, Operation, Queue, Site, Thread};
 use foldhash::HashMap;
 
 use crate::{
-    code::CodeId,
-    gather::{ForeignEnd, Shared},
+    cross_stream::{CrossStream, ForeignEnd, ThreadName},
     labels::LOST_NAME,
-    rows::*,
+    raw_outcome::RawOutcome,
+    rows::{
+        CallRow, CommandRow, MarkRow, NEVER, OptionalDetail, RawSite, SpanRow, StreamRows, Subject,
+    },
+    symbolizer::{self, CodeId},
     tables::Tables,
 };
 
-/// What a thread has defined and has under way, for as long as it writes one stream.
-pub(crate) struct Tenant {
+/// Decodes for as long as one thread writes one stream.
+pub(crate) struct ThreadDecoder {
     stream: u32,
     thread: Id<Thread>,
+    /// The index of the first span that this thread began.
     first_span: usize,
     codes: HashMap<u32, CodeId>,
     queues: HashMap<u32, Id<Queue>>,
-    origins: HashMap<u32, Id<Origin>>,
+    sites: HashMap<u32, Id<RawSite>>,
     calls_under_way: Vec<Subject>,
     subject: Option<Subject>,
 }
 
-impl Tenant {
-    pub(crate) fn new(stream: u32, thread: Id<Thread>, pid: u32, rows: &mut Rows) -> Self {
+/// Where decoded entries go.
+pub(crate) struct Output<'a> {
+    pub(crate) rows: &'a mut StreamRows,
+    pub(crate) shared: &'a mut CrossStream,
+    pub(crate) tables: &'a mut Tables,
+}
+
+impl ThreadDecoder {
+    pub(crate) fn new(stream: u32, thread: Id<Thread>, pid: u32, rows: &mut StreamRows) -> Self {
         rows.pid = pid;
-        rows.tenants.push((thread, [rows.commands.len(), rows.calls.len(), rows.spans.len()]));
-        let (codes, queues, origins, calls_under_way, subject) = Default::default();
+        rows.writers.push((thread, rows.position()));
         Self {
             stream,
             thread,
             first_span: rows.spans.len(),
-            codes,
-            queues,
-            origins,
-            calls_under_way,
-            subject,
+            codes: HashMap::default(),
+            queues: HashMap::default(),
+            sites: HashMap::default(),
+            calls_under_way: Vec::new(),
+            subject: None,
         }
     }
 
     /// `None` if the entry refers to something that was not defined.
     #[inline]
-    pub(crate) fn add(
+    pub(crate) fn decode(
         &mut self,
         entry: Entry<'_>,
         time_ns: u64,
-        rows: &mut Rows,
-        shared: &mut Shared,
-        tables: &mut Tables,
+        out: &mut Output,
     ) -> Option<()> {
-        let (start_ns, end_ns, detail) = (time_ns, NEVER, MaybeDetail::default());
         match entry {
-            Entry::Begin { label } | Entry::Resume { label } => {
-                let (label, is_resumed) =
-                    (shared.labels.of(label), matches!(entry, Entry::Resume { .. }));
-                self.subject = Some(Subject::Beginning(rows.spans.len()));
-                rows.spans.push(SpanRow {
-                    label,
-                    detail,
-                    start_ns,
-                    end_ns,
-                    is_resumed,
-                    is_cut: false,
-                    counts: None,
-                });
-            }
+            Entry::Begin { label } => self.begin_span(label, time_ns, false, out),
+            Entry::Resume { label } => self.begin_span(label, time_ns, true, out),
             Entry::End(span) if span.stream() == self.stream => {
-                let ended = rows.end(span, time_ns);
-                shared.unbalanced += u64::from(ended.is_none());
-                self.subject = ended.map(Subject::End);
+                self.subject = out.rows.end_span(span, time_ns).map(Subject::SpanEnd);
+                out.shared.unbalanced += u64::from(self.subject.is_none());
             }
             Entry::End(span) => {
-                self.subject = Some(Subject::ForeignEnd(shared.foreign_ends.len()));
-                shared.foreign_ends.push(ForeignEnd { span, pid: rows.pid, time_ns, detail: None });
+                let ends = &mut out.shared.foreign_ends;
+                self.subject = Some(Subject::ForeignEnd(ends.len()));
+                ends.push(ForeignEnd { span, pid: out.rows.pid, time_ns, detail: None });
             }
             Entry::Dangling => self.subject = None,
-            Entry::Enqueue { site } => {
-                let origin = self.origin_of(site, rows, shared, tables)?;
-                if shared.origins[origin].site.queue.is_none() {
-                    rows.gaps.last()?;
-                    tables.losses.counts.commands += 1;
-                }
-                self.calls_under_way.push(Subject::Command(rows.commands.len()));
-                rows.commands.push(CommandRow {
-                    origin,
-                    detail,
-                    enqueue_ns: start_ns,
-                    return_ns: end_ns,
-                    fate: Fate::Unknown,
-                });
-            }
-            Entry::Call { site } => {
-                let origin = self.origin_of(site, rows, shared, tables)?;
-                self.calls_under_way.push(Subject::Call(rows.calls.len()));
-                rows.calls.push(CallRow { origin, detail, start_ns, end_ns, source_hash: None });
-            }
-            // A child that was forked inside a call returns from one that it never made.
+            Entry::Enqueue { site } => self.begin_enqueue(site, time_ns, out)?,
+            Entry::Call { site } => self.begin_call(site, time_ns, out)?,
             Entry::Returned { refused } => {
-                self.subject = self
-                    .calls_under_way
-                    .pop()
-                    .inspect(|&call| rows.returned(call, time_ns, refused));
+                // A child that was forked inside a call returns from one that it never made.
+                self.subject = self.calls_under_way.pop();
+                if let Some(call) = self.subject {
+                    out.rows.returned(call, time_ns, refused);
+                }
             }
             Entry::Outcome(command, outcome) if command.stream() == self.stream => {
-                rows.settle(command, Fate::of(outcome))?
+                let row = out.rows.commands.get_mut(command.index() as usize)?;
+                row.outcome = RawOutcome::new(outcome);
             }
             Entry::Outcome(command, outcome) => {
-                shared.foreign_outcomes.push((command, Fate::of(outcome)))
+                out.shared.foreign_outcomes.push((command, RawOutcome::new(outcome)));
             }
-            Entry::Record(record) => self.record(record, time_ns, rows, shared, tables)?,
+            Entry::Record(record) => self.decode_record(record, time_ns, out)?,
             _ => return None,
         }
         Some(())
     }
 
     /// Ends the calls that were under way where the stream is damaged.
-    pub(crate) fn interrupt(&mut self, time_ns: u64, rows: &mut Rows) {
+    pub(crate) fn interrupt(&mut self, time_ns: u64, rows: &mut StreamRows) {
         self.subject = None;
         for call in self.calls_under_way.drain(..) {
             rows.returned(call, time_ns, false);
         }
     }
 
+    #[inline]
+    fn begin_span(&mut self, label: u32, start_ns: u64, is_resumed: bool, out: &mut Output) {
+        self.subject = Some(Subject::SpanStart(out.rows.spans.len()));
+        out.rows.spans.push(SpanRow {
+            label: out.shared.labels.of(label),
+            detail: OptionalDetail::NONE,
+            start_ns,
+            end_ns: NEVER,
+            is_resumed,
+            is_cut: false,
+            counts: None,
+        });
+    }
+
+    #[inline]
+    fn begin_enqueue(&mut self, site: u32, enqueue_ns: u64, out: &mut Output) -> Option<()> {
+        let site = self.site(site, out)?;
+        if out.shared.sites[site].site.queue.is_none() {
+            // Only a site that was lost in a gap can lack its queue.
+            out.rows.gaps.last()?;
+            out.tables.losses.counts.commands += 1;
+        }
+        self.calls_under_way.push(Subject::Command(out.rows.commands.len()));
+        out.rows.commands.push(CommandRow {
+            site,
+            detail: OptionalDetail::NONE,
+            enqueue_ns,
+            return_ns: NEVER,
+            outcome: RawOutcome::Unknown,
+        });
+        Some(())
+    }
+
+    #[inline]
+    fn begin_call(&mut self, site: u32, start_ns: u64, out: &mut Output) -> Option<()> {
+        let site = self.site(site, out)?;
+        self.calls_under_way.push(Subject::Call(out.rows.calls.len()));
+        let detail = OptionalDetail::NONE;
+        out.rows.calls.push(CallRow { site, detail, start_ns, end_ns: NEVER, source_hash: None });
+        Some(())
+    }
+
     /// After a gap, a site that is not defined gets a stand-in that has no queue. Its commands are
     /// then lost, but their rows keep the numbers of the later ones right.
     #[inline]
-    fn origin_of(
-        &self,
-        site: u32,
-        rows: &Rows,
-        shared: &mut Shared,
-        tables: &mut Tables,
-    ) -> Option<Id<Origin>> {
-        self.origins.get(&site).copied().or_else(|| {
-            rows.gaps.last()?;
-            let operation = tables.operations.id(Operation::new(LOST_NAME, Class::Other));
-            let site = Site::new(self.thread, operation);
-            Some(shared.origins.id(Origin { site, wait: None, is_truncated: None }))
-        })
+    fn site(&self, number: u32, out: &mut Output) -> Option<Id<RawSite>> {
+        if let Some(&site) = self.sites.get(&number) {
+            return Some(site);
+        }
+        out.rows.gaps.last()?;
+        let operation = out.tables.builder.add(Operation::new(LOST_NAME, Class::Other));
+        let site = Site::new(self.thread, operation);
+        Some(out.shared.sites.intern(RawSite { site, wait: None, is_truncated: None }))
     }
 
-    fn record(
-        &mut self,
-        record: Record<'_>,
-        time_ns: u64,
-        rows: &mut Rows,
-        shared: &mut Shared,
-        tables: &mut Tables,
-    ) -> Option<()> {
-        let process = tables.census.threads[self.thread].process;
+    fn decode_record(&mut self, record: Record<'_>, time_ns: u64, out: &mut Output) -> Option<()> {
+        let Output { rows, shared, tables } = out;
+        let process = tables.builder[self.thread].process;
         match record {
+            Record::Code(number, code) => {
+                self.codes.insert(number, tables.symbolizer.code_id(code));
+            }
+            Record::Queue(number, queue) => {
+                let queue = tables.devices.queue(number, process, queue, &mut tables.builder);
+                self.queues.insert(number, queue);
+            }
+            Record::Site(number, site) => {
+                self.sites.insert(number, shared.sites.intern(self.raw_site(&site, tables)?));
+            }
             Record::ThreadName { tid, name } => {
-                shared.thread_names.push((process, tid, name.into()))
+                shared.thread_names.push(ThreadName { process, tid, name: name.into() });
             }
             Record::Category { domain, number, name } => {
-                shared.labels.name_category(domain, number, name)
+                shared.labels.name_category(domain, number, name);
             }
             Record::Mark(label) => {
                 self.subject = Some(Subject::Mark(rows.marks.len()));
-                rows.marks
-                    .push((Mark::new(self.thread, Id::at(0), time_ns), shared.labels.of(label)));
-            }
-            Record::Detail { bytes, fields } => {
-                let mut detail = Detail::default();
-                (detail.bytes, detail.fields) = (bytes, fields);
-                match self.subject {
-                    Some(Subject::ForeignEnd(index)) => {
-                        shared.foreign_ends[index].detail = Some(Box::new(detail))
-                    }
-                    Some(subject) => rows.describe(subject, detail, &mut tables.details),
-                    None => {}
-                }
-            }
-            Record::Counts(counts) => match self.subject {
-                // Counts at the end say nothing of a span that an earlier thread began.
-                Some(Subject::End(index)) if index < self.first_span => {}
-                Some(subject) => rows.count(subject, counts),
-                None => {}
-            },
-            Record::SourceHash(hash) => {
-                if let Some(Subject::Call(index)) = self.subject {
-                    rows.calls[index].source_hash = Some(hash);
-                }
+                let label = shared.labels.of(label);
+                let detail = OptionalDetail::NONE;
+                rows.marks.push(MarkRow { thread: self.thread, label, time_ns, detail });
             }
             Record::Unbalanced => shared.unbalanced += 1,
-            Record::Code(id, code) => _ = self.codes.insert(id, tables.code.id(code)),
-            Record::Queue(id, queue) => {
-                _ = self.queues.insert(id, tables.devices.queue(id, process, queue))
-            }
-            Record::Site(id, site) => {
-                _ = self.origins.insert(id, shared.origins.id(self.origin(&site, tables)?))
-            }
-            Record::Warning(text) => tables.warn(text),
-            Record::Intercepting => tables.census.facts[process.index()].is_intercepted = true,
+            Record::Warning(message) => tables.builder.notice(Notice::uncoded(message)),
+            Record::Notice(notice) => tables.builder.notice(*notice),
+            Record::Intercepting => tables.processes.note_intercepted(process),
+            Record::Detail { .. }
+            | Record::Counts(_)
+            | Record::SourceHash(_)
+            | Record::Awaited(_) => self.add_to_subject(record, out),
             _ => return None,
         }
         Some(())
     }
 
-    fn origin(&self, given: &journal::Site<'_>, tables: &mut Tables) -> Option<Origin> {
+    fn add_to_subject(&self, record: Record<'_>, out: &mut Output) {
+        let Some(subject) = self.subject else { return };
+        match (record, subject) {
+            (Record::Detail { bytes, fields }, _) => {
+                let mut detail = Detail::default();
+                detail.bytes = bytes;
+                detail.fields = fields;
+                match subject {
+                    Subject::ForeignEnd(index) => {
+                        out.shared.foreign_ends[index].detail = Some(Box::new(detail));
+                    }
+                    _ => out.rows.add_detail(subject, detail, &mut out.tables.builder),
+                }
+            }
+            // Counts at the end say nothing of a span that an earlier thread began.
+            (Record::Counts(_), Subject::SpanEnd(index)) if index < self.first_span => {}
+            (Record::Counts(counts), _) => out.rows.add_counts(subject, counts),
+            (Record::SourceHash(hash), Subject::Call(index)) => {
+                out.rows.calls[index].source_hash = Some(hash);
+            }
+            (Record::Awaited(command), _) => out.rows.add_wait(subject, command),
+            _ => {}
+        }
+    }
+
+    fn raw_site(&self, given: &journal::Site<'_>, tables: &mut Tables) -> Option<RawSite> {
+        let Tables { builder, symbolizer, processes, .. } = tables;
         let class = match given.class {
             journal::Class::Kernel => Class::Kernel,
             journal::Class::Transfer => Class::Transfer,
@@ -210,24 +239,20 @@ impl Tenant {
         };
         let mut operation = Operation::new(given.kind, class);
         operation.kernel = given.kernel.map(String::from);
-        let mut site = Site::new(self.thread, tables.operations.id(operation));
+        let mut site = Site::new(self.thread, builder.add(operation));
         if let Some(queue) = given.queue {
             site.queue = Some(*self.queues.get(&queue)?);
         }
-        let mut stack = given.is_truncated.then(|| tables.code.truncated());
+
+        let mut stack = given.is_truncated.then(|| symbolizer::truncated_root(builder));
         for frame in given.stack.iter().rev() {
-            stack = Some(tables.code.push(
-                stack,
-                *self.codes.get(&frame.code)?,
-                frame.address,
-                &tables.census,
-            ));
+            let code = *self.codes.get(&frame.code)?;
+            stack = Some(symbolizer.push(stack, code, frame.address, processes, builder));
         }
-        site.stack = tables.code.caller_of_api(stack);
-        let wait = given
-            .blocks_in
-            .map(|function| tables.operations.id(Operation::new(function, Class::Wait)));
+        site.stack = symbolizer::caller_of_api(builder.trace(), stack);
+
+        let wait = given.blocks_in.map(|name| builder.add(Operation::new(name, Class::Wait)));
         let is_truncated = (!given.stack.is_empty()).then_some(given.is_truncated);
-        Some(Origin { site, wait, is_truncated })
+        Some(RawSite { site, wait, is_truncated })
     }
 }

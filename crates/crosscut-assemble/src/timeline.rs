@@ -1,225 +1,309 @@
 //! Writes each thread's events in order, charged to the spans that were open on it.
+//!
+//! Spans, NVTX and device capture never call each other, so nothing in the journal says which span a
+//! command was enqueued in. They do read the same ticks. So each thread's spans are written first,
+//! which gives its [`Scopes`] over time, and its commands, calls and samples are looked up in those.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, ops::Range};
 
 use crosscut_trace::{
-    Call, Command, Counter, Id, Label, Operation, Sample, Site, Span, StackId, Thread,
+    Builder, Call, Command, Counter, Dependency, EventId, Id, Label, Mark, Ready, Sample, Site,
+    Span, StackId, Thread,
 };
 use foldhash::HashMap;
 use itertools::Itertools;
 
 use crate::{
-    gather::{Gathered, Shared},
-    labels::{LabelId, Labels},
-    notes::Window,
-    rows::*,
+    dependencies::{Dependencies, TracedCommand},
+    devices::{DeviceTiming, Devices},
+    labels::RawLabelId,
+    process_table::ProcessTable,
+    rows::{NEVER, RawSite, SpanCounts, StreamRows},
     scopes::{ScopeBuilder, Scopes},
-    tables::{Interned, Tables},
+    streams::ThreadStreams,
+    tables::Tables,
     truncation::TruncatedShare,
+    window::Window,
 };
 
-/// A thread's rows. It writes two streams when both the program and the agent have spans.
+/// All of one thread's events.
 #[derive(Default)]
-struct Written<'a> {
-    commands: Vec<&'a [CommandRow]>,
-    calls: Vec<&'a [CallRow]>,
-    spans: Vec<&'a [SpanRow]>,
+struct ThreadEvents<'a> {
+    /// It writes two streams when both the program and the agent have spans.
+    segments: Vec<Segment<'a>>,
     samples: Vec<Sample>,
 }
 
+/// The rows that one thread wrote to one stream.
+struct Segment<'a> {
+    rows: &'a StreamRows,
+    /// The ID of the stream's first command.
+    first_id: EventId,
+    commands: Range<usize>,
+    calls: Range<usize>,
+    spans: Range<usize>,
+}
+
 struct Timeline<'a> {
-    tables: &'a mut Tables,
+    builder: &'a mut Builder,
+    processes: &'a ProcessTable,
+    streams: &'a ThreadStreams,
     window: Window,
-    origins: &'a Interned<Origin>,
-    labels: &'a Labels,
-    label_ids: HashMap<LabelId, Id<Label>>,
+    timing: DeviceTiming,
+    dependencies: Dependencies<'a>,
+    labels: HashMap<RawLabelId, Id<Label>>,
     /// For each counter that spans read, its row.
-    counters: Vec<Option<Id<Counter>>>,
+    span_counters: Vec<Option<Id<Counter>>>,
     scopes: ScopeBuilder,
     enqueue_stacks: TruncatedShare,
 }
 
-pub(crate) fn fill(
-    gathered: Gathered,
+/// `samples` have times on the host's clock. `span_counters` names the counters that spans read.
+pub(crate) fn write(
+    streams: ThreadStreams,
     samples: Vec<Sample>,
     window: Window,
-    in_spans: &[String],
+    span_counters: &[String],
     tables: &mut Tables,
 ) {
-    let Gathered { streams, shared: Shared { origins, labels, .. }, .. } = &gathered;
-    let mut threads = BTreeMap::<Id<Thread>, Written<'_>>::new();
-    for rows in streams.values() {
-        let lengths = [rows.commands.len(), rows.calls.len(), rows.spans.len()];
-        let ends = rows.tenants.iter().skip(1).map(|(_, firsts)| *firsts).chain([lengths]);
-        for ((thread, from), to) in rows.tenants.iter().zip(ends) {
-            let written = threads.entry(*thread).or_default();
-            written.commands.push(&rows.commands[from[0]..to[0]]);
-            written.calls.push(&rows.calls[from[1]..to[1]]);
-            written.spans.push(&rows.spans[from[2]..to[2]]);
-        }
-        for command in &rows.commands {
-            origins[command.origin]
-                .site
-                .queue
-                .inspect(|&queue| tables.devices.observe(queue, command, window));
-        }
-    }
-    for sample in samples.into_iter().filter(|sample| window.contains(sample.time_ns)) {
-        threads.entry(sample.thread).or_default().samples.push(sample);
-    }
-
-    let row_of = |name: &String| {
-        tables.trace.counters.iter().find(|(_, row)| row.name == *name).map(|(id, _)| id)
+    let Tables { builder, processes, devices, .. } = tables;
+    let counter_named = |name: &String| {
+        let mut counters = builder.trace().counters.iter();
+        counters.find(|(_, counter)| counter.name == *name).map(|(id, _)| id)
     };
-    let counters = in_spans.iter().map(row_of).collect();
     let mut timeline = Timeline {
-        tables,
+        span_counters: span_counters.iter().map(counter_named).collect(),
+        timing: fit_clocks(&streams, window, devices),
+        dependencies: Dependencies::new(&streams, window, builder),
+        builder,
+        processes,
+        streams: &streams,
         window,
-        origins,
-        labels,
-        label_ids: HashMap::default(),
-        counters,
+        labels: HashMap::default(),
         scopes: ScopeBuilder::default(),
         enqueue_stacks: TruncatedShare::default(),
     };
-    for (thread, written) in threads {
-        let scopes = timeline.spans(thread, &written.spans);
-        let waits = timeline.commands(thread, &written.commands, &scopes);
-        timeline.calls(thread, &written.calls, waits, &scopes);
-        for mut sample in written.samples.into_iter().sorted_by_key(|sample| sample.time_ns) {
-            (sample.scope, sample.time_ns) =
-                (scopes.at(sample.time_ns), window.clip(sample.time_ns));
-            timeline.tables.trace.events.samples.push(sample);
+    for (thread, events) in timeline.by_thread(samples) {
+        let scopes = timeline.write_spans(thread, &events.segments);
+        let blocking_enqueues = timeline.write_commands(thread, &events.segments, &scopes);
+        timeline.write_calls(thread, &events.segments, blocking_enqueues, &scopes);
+        timeline.write_samples(events.samples, &scopes);
+    }
+    timeline.write_marks();
+
+    let Timeline { builder, scopes, enqueue_stacks, timing, .. } = timeline;
+    for notice in scopes.notices().chain(enqueue_stacks.of_enqueues()) {
+        builder.notice(notice);
+    }
+    timing.finish(builder);
+}
+
+fn fit_clocks(streams: &ThreadStreams, window: Window, devices: &mut Devices) -> DeviceTiming {
+    for command in streams.rows.values().flat_map(|rows| &rows.commands) {
+        if let Some(queue) = streams.shared.sites[command.site].site.queue {
+            let evidence = devices.clock_mut(queue);
+            evidence.note_over_by(command, window.horizon_ns);
+            evidence.add_bracket(command);
         }
     }
-    let marks = streams
-        .values()
-        .flat_map(|rows| &rows.marks)
-        .filter(|(mark, _)| window.contains(mark.time_ns));
-    for &(mut mark, label) in marks.sorted_by_key(|(mark, _)| mark.time_ns) {
-        (mark.label, mark.time_ns) = (timeline.label(label), window.clip(mark.time_ns));
-        timeline.tables.trace.events.marks.push(mark);
+    devices.fit_clocks()
+}
+
+/// The indices that `range` picks from each segment, merged in order of `time_ns`.
+fn in_order<'s, 'a>(
+    segments: &'s [Segment<'a>],
+    range: impl Fn(&Segment) -> Range<usize>,
+    time_ns: impl Fn(&StreamRows, usize) -> u64,
+) -> impl Iterator<Item = (&'s Segment<'a>, usize)> {
+    let each = segments.iter().map(|segment| range(segment).map(move |index| (segment, index)));
+    each.kmerge_by(move |a: &(&Segment, usize), b: &(&Segment, usize)| {
+        time_ns(a.0.rows, a.1) < time_ns(b.0.rows, b.1)
+    })
+}
+
+impl<'a> Timeline<'a> {
+    fn by_thread(&self, samples: Vec<Sample>) -> BTreeMap<Id<Thread>, ThreadEvents<'a>> {
+        let mut threads = BTreeMap::<Id<Thread>, ThreadEvents>::new();
+        for (&stream, rows) in &self.streams.rows {
+            let later_starts = rows.writers.iter().skip(1).map(|&(_, start)| start);
+            let ends = later_starts.chain([rows.position()]);
+            for (&(thread, start), end) in rows.writers.iter().zip(ends) {
+                threads.entry(thread).or_default().segments.push(Segment {
+                    rows,
+                    first_id: self.dependencies.first_id(stream),
+                    commands: start.commands..end.commands,
+                    calls: start.calls..end.calls,
+                    spans: start.spans..end.spans,
+                });
+            }
+        }
+        for sample in samples.into_iter().filter(|sample| self.window.contains(sample.time_ns)) {
+            threads.entry(sample.thread).or_default().samples.push(sample);
+        }
+        threads
     }
-    let Timeline { scopes, enqueue_stacks, .. } = timeline;
-    let warnings = scopes.warnings().chain(enqueue_stacks.of_enqueues());
-    warnings.chain(tables.devices.warnings()).for_each(|text| tables.warn(text));
-    tables.trace.scopes = scopes.table;
-}
 
-fn in_order<'a, T>(parts: &[&'a [T]], time_ns: fn(&T) -> u64) -> impl Iterator<Item = &'a T> {
-    parts.iter().copied().kmerge_by(move |a, b| time_ns(a) < time_ns(b))
-}
-
-impl Timeline<'_> {
-    fn label(&mut self, raw: LabelId) -> Id<Label> {
-        *self
-            .label_ids
-            .entry(raw)
-            .or_insert_with(|| self.tables.labels.id(self.labels.resolve(raw)))
+    fn label(&mut self, raw: RawLabelId) -> Id<Label> {
+        let add = || self.builder.add(self.streams.shared.labels.resolve(raw));
+        *self.labels.entry(raw).or_insert_with(add)
     }
 
     /// When something ended or, if that was not seen, when its thread did.
+    #[inline]
     fn end_ns(&self, thread: Id<Thread>, start_ns: u64, end_ns: u64) -> u64 {
         if end_ns == NEVER {
-            self.tables.census.stop_after(thread, start_ns)
+            self.processes.stop_after(thread, start_ns)
         } else {
             end_ns.max(start_ns)
         }
     }
 
-    fn site(
-        &mut self,
-        origin: Id<Origin>,
-        operation: Option<Id<Operation>>,
-        scope: Option<StackId>,
-    ) -> Id<Site> {
-        let mut site = self.origins[origin].site;
-        (site.operation, site.scope) = (operation.unwrap_or(site.operation), scope);
-        self.tables.sites.id(site)
+    #[inline]
+    fn site_in(&mut self, mut site: Site, scope: Option<StackId>) -> Id<Site> {
+        site.scope = scope;
+        self.builder.add(site)
     }
 
-    fn spans(&mut self, thread: Id<Thread>, parts: &[&[SpanRow]]) -> Scopes {
+    fn write_spans(&mut self, thread: Id<Thread>, segments: &[Segment]) -> Scopes {
         let window = self.window;
-        for row in in_order(parts, |row| row.start_ns) {
+        let start_ns = |rows: &StreamRows, index: usize| rows.spans[index].start_ns;
+        for (segment, index) in in_order(segments, |it| it.spans.clone(), start_ns) {
+            let row = &segment.rows.spans[index];
             let end_ns = self.end_ns(thread, row.start_ns, row.end_ns);
             if end_ns < window.from_ns || row.start_ns > window.to_ns {
                 continue;
             }
             let label = self.label(row.label);
-            let scope = self.scopes.begin(label, row.start_ns, end_ns);
+            let scope = self.scopes.begin(label, row.start_ns, end_ns, self.builder);
             let mut span = Span::new(thread, scope, window.clip(row.start_ns), window.clip(end_ns));
             span.unfinished = row.is_cut || row.end_ns > window.to_ns;
             span.resumed = row.is_resumed;
             span.detail = row.detail.get();
             // Of a span that the window cuts, it is not known how much of a count lies inside.
-            if let Some(SpanCounters::Grown(growth)) = row.counts.as_deref()
+            if let Some(SpanCounts::Growth(growth)) = row.counts.as_deref()
                 && window.contains(row.start_ns)
                 && window.contains(end_ns)
             {
-                span.counters = self
-                    .counters
-                    .iter()
-                    .zip(growth)
-                    .filter_map(|(id, grown)| id.zip(*grown))
-                    .collect();
+                let counters = self.span_counters.iter().zip(growth);
+                span.counters = counters.filter_map(|(id, grown)| id.zip(*grown)).collect();
             }
-            self.tables.trace.events.spans.push(span);
+            self.builder.push(span);
         }
-        self.scopes.finish_thread()
+        self.scopes.finish_thread(self.builder)
     }
 
-    /// Returns the waits that the blocking ones were.
-    fn commands(
+    /// A blocking enqueue is also a wait. This returns those waits, for the series of calls.
+    fn write_commands(
         &mut self,
         thread: Id<Thread>,
-        parts: &[&[CommandRow]],
+        segments: &[Segment<'a>],
         scopes: &Scopes,
     ) -> Vec<Call> {
-        let (mut waits, window) = (Vec::new(), self.window);
-        let is_wanted = |row: &&CommandRow| {
-            window.contains(row.enqueue_ns) && !matches!(row.fate, Fate::Refused)
-        };
-        for row in in_order(parts, |row| row.enqueue_ns).filter(is_wanted) {
-            let (Origin { site, wait, is_truncated }, scope) =
-                (self.origins[row.origin], scopes.at(row.enqueue_ns));
-            let Some(queue) = site.queue else { continue };
+        let window = self.window;
+        let mut waits = Vec::new();
+        let enqueue_ns = |rows: &StreamRows, index: usize| rows.commands[index].enqueue_ns;
+        for (segment, index) in in_order(segments, |it| it.commands.clone(), enqueue_ns) {
+            let row = &segment.rows.commands[index];
+            let Some(queue) = self.dependencies.queue_if_traced(row) else { continue };
+            let RawSite { mut site, wait, is_truncated } = self.streams.shared.sites[row.site];
             if let Some(is_truncated) = is_truncated {
                 self.enqueue_stacks.add(1, is_truncated);
             }
-            let outcome = self.tables.devices.outcome(queue, row, window);
-            let [enqueue_ns, return_ns] =
-                [row.enqueue_ns, self.end_ns(thread, row.enqueue_ns, row.return_ns)]
-                    .map(|ns| window.clip(ns));
+            let scope = scopes.at(row.enqueue_ns);
+            let enqueue_ns = window.clip(row.enqueue_ns);
+            let return_ns = window.clip(self.end_ns(thread, row.enqueue_ns, row.return_ns));
+            let outcome = self.timing.outcome(queue, row, window);
+            let id = segment.first_id.plus(index as u64);
+
             let mut command =
-                Command::new(self.site(row.origin, None, scope), enqueue_ns, return_ns, outcome);
+                Command::new(self.site_in(site, scope), enqueue_ns, return_ns, outcome);
+            command.id = Some(id);
             command.detail = row.detail.get();
-            self.tables.trace.events.commands.push(command);
-            if wait.is_some() {
-                waits.push(Call::new(self.site(row.origin, wait, scope), enqueue_ns, return_ns));
+            for awaited in self.dependencies.wait_list(&segment.rows.command_waits, index) {
+                self.builder.push(Dependency::new(id, enqueue_ns, awaited.map(|it| it.id)));
+                command.ready = self.ready_after(command.ready, awaited);
+            }
+            self.builder.push(command);
+
+            if let Some(wait) = wait {
+                site.operation = wait;
+                let call_id = self.builder.reserve_ids(1);
+                let mut call = Call::new(self.site_in(site, scope), enqueue_ns, return_ns);
+                call.id = Some(call_id);
+                self.builder.push(Dependency::new(call_id, enqueue_ns, Some(id)));
+                waits.push(call);
             }
         }
         waits
     }
 
-    fn calls(
+    /// When a command is ready that must also wait for `awaited`.
+    fn ready_after(&self, so_far: Ready, awaited: Option<TracedCommand>) -> Ready {
+        let end_ns = awaited.and_then(|TracedCommand { row, .. }| {
+            self.timing.end_ns(self.dependencies.queue_if_traced(row)?, row, self.window)
+        });
+        match (so_far, end_ns) {
+            (Ready::AtOnce, Some(end_ns)) => Ready::At(end_ns),
+            (Ready::At(other_ns), Some(end_ns)) => Ready::At(end_ns.max(other_ns)),
+            _ => Ready::Unknown,
+        }
+    }
+
+    fn write_calls(
         &mut self,
         thread: Id<Thread>,
-        parts: &[&[CallRow]],
-        waits: Vec<Call>,
+        segments: &[Segment<'a>],
+        blocking_enqueues: Vec<Call>,
         scopes: &Scopes,
     ) {
-        let (mut waits, window) = (waits.into_iter().peekable(), self.window);
-        for row in in_order(parts, |row| row.start_ns).filter(|row| window.contains(row.start_ns)) {
+        let window = self.window;
+        let mut blocking_enqueues = blocking_enqueues.into_iter().peekable();
+        let start_ns = |rows: &StreamRows, index: usize| rows.calls[index].start_ns;
+        for (segment, index) in in_order(segments, |it| it.calls.clone(), start_ns) {
+            let row = &segment.rows.calls[index];
+            if !window.contains(row.start_ns) {
+                continue;
+            }
+            let site = self.streams.shared.sites[row.site].site;
+            let site = self.site_in(site, scopes.at(row.start_ns));
+            let start_ns = window.clip(row.start_ns);
             let end_ns = window.clip(self.end_ns(thread, row.start_ns, row.end_ns));
-            let mut call = Call::new(
-                self.site(row.origin, None, scopes.at(row.start_ns)),
-                window.clip(row.start_ns),
-                end_ns,
-            );
-            (call.source_hash, call.detail) = (row.source_hash, row.detail.get());
-            let earlier = waits.peeking_take_while(|wait| wait.start_ns < call.start_ns);
-            self.tables.trace.events.calls.extend(earlier.chain([call]));
+            let id = self.builder.reserve_ids(1);
+            let mut call = Call::new(site, start_ns, end_ns);
+            call.id = Some(id);
+            call.source_hash = row.source_hash;
+            call.detail = row.detail.get();
+
+            while let Some(earlier) = blocking_enqueues.next_if(|it| it.start_ns < start_ns) {
+                self.builder.push(earlier);
+            }
+            self.builder.push(call);
+            for awaited in self.dependencies.wait_list(&segment.rows.call_waits, index) {
+                self.builder.push(Dependency::new(id, start_ns, awaited.map(|it| it.id)));
+            }
+            if let Some(last) = self.dependencies.last_of_queue(row, self.builder) {
+                self.builder.push(Dependency::new(id, start_ns, Some(last)));
+            }
         }
-        self.tables.trace.events.calls.extend(waits);
+        blocking_enqueues.for_each(|call| self.builder.push(call));
+    }
+
+    fn write_samples(&mut self, mut samples: Vec<Sample>, scopes: &Scopes) {
+        samples.sort_by_key(|sample| sample.time_ns);
+        for mut sample in samples {
+            sample.scope = scopes.at(sample.time_ns);
+            sample.time_ns = self.window.clip(sample.time_ns);
+            self.builder.push(sample);
+        }
+    }
+
+    fn write_marks(&mut self) {
+        let window = self.window;
+        let rows = self.streams.rows.values().flat_map(|rows| &rows.marks);
+        for row in rows.filter(|it| window.contains(it.time_ns)).sorted_by_key(|it| it.time_ns) {
+            let mut mark = Mark::new(row.thread, self.label(row.label), window.clip(row.time_ns));
+            mark.detail = row.detail.get();
+            self.builder.push(mark);
+        }
     }
 }

@@ -1,6 +1,9 @@
 //! Says what share of the stacks stop short of their thread's start.
 
+use crosscut_trace::Notice;
 use itertools::Itertools;
+
+use crate::notices;
 
 /// A smaller share is not worth a warning. Those stacks still show under `[truncated]`.
 const LEAST_PERCENT: u64 = 5;
@@ -22,22 +25,16 @@ impl TruncatedShare {
     }
 
     /// `causes` has the weight of the samples that each cause truncated, if the recorder lived to say.
-    pub(crate) fn of_samples(self, causes: &[(String, u64)]) -> Option<String> {
+    pub(crate) fn of_samples(self, causes: &[(String, u64)]) -> Option<Notice> {
         let percent = self.notable_percent()?;
         let largest_first = causes.iter().sorted_by_key(|(_, weight)| std::cmp::Reverse(*weight));
-        let shares = largest_first.map(|(cause, weight)| (self.percent(*weight), cause));
-        let causes = shares.filter(|(percent, _)| *percent > 0);
-        let causes = causes.map(|(percent, cause)| format!("{percent}% {cause}")).join("; ");
-        let separator = if causes.is_empty() { "" } else { ": " };
-        Some(format!("{percent}% of samples lack their outer callers{separator}{causes}"))
+        let shares = largest_first.map(|(cause, weight)| (self.percent(*weight), cause.as_str()));
+        let causes: Vec<_> = shares.filter(|&(percent, _)| percent > 0).collect();
+        Some(notices::truncated_samples(percent, &causes))
     }
 
-    pub(crate) fn of_enqueues(self) -> Option<String> {
-        Some(format!(
-            "{}% of enqueue stacks lack their outer callers: they are on a coroutine's stack, have \
-             over 1,024 frames, or pass through code without unwind tables",
-            self.notable_percent()?
-        ))
+    pub(crate) fn of_enqueues(self) -> Option<Notice> {
+        self.notable_percent().map(notices::truncated_enqueue_stacks)
     }
 
     fn notable_percent(self) -> Option<u64> {

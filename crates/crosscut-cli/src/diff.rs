@@ -6,10 +6,10 @@ use std::{
 };
 
 use anyhow::{Context, Result};
-use crosscut_analysis::{Diff, Report};
+use crosscut_analysis::{Diff, Filter, Report};
 use crosscut_export::text;
 
-use crate::{files, progress};
+use crate::files::{self, Input};
 
 /// Compare two traces, and fail on a regression
 #[derive(clap::Args)]
@@ -42,8 +42,7 @@ impl Args {
 }
 
 fn report(path: &Path) -> Result<Report> {
-    let trace = files::open(path)?;
-    Ok(progress::during("analysing", || Report::of(&trace)))
+    Input::whole(path.into()).report(&Filter::default())
 }
 
 fn percentage(text: &str) -> Result<f64, &'static str> {

@@ -7,9 +7,10 @@ use std::{
 };
 
 use anyhow::{Context, Result, anyhow, ensure};
-use crosscut_trace::{ProfilingVerbosity, Trace, check_replaceable, holds_trace};
+use crosscut_analysis::{Filter, NarrowError, Report};
+use crosscut_trace::{ProfilingVerbosity, Reader, Trace, check_replaceable, holds_trace};
 
-use crate::progress::Progress;
+use crate::progress::{self, Progress};
 
 /// The arguments that name a trace.
 #[derive(clap::Args)]
@@ -23,6 +24,38 @@ pub(crate) struct Input {
 }
 
 impl Input {
+    /// The trace at `file`, whole.
+    pub(crate) fn whole(file: PathBuf) -> Self {
+        Self { file, verbosity: None }
+    }
+
+    /// The report on what `filter` keeps. Only a trace in a pipe has to be held in memory for it.
+    pub(crate) fn report(&self, filter: &Filter) -> Result<Report> {
+        if !self.file.is_file() {
+            return Ok(self.open_and_report(filter)?.1);
+        }
+        let unreadable = || format!("cannot read {}", self.file.display());
+        progress::during("analysing", || {
+            let mut reader = Reader::open(&self.file).with_context(unreadable)?;
+            if let Some(level) = self.verbosity {
+                reader.lower_verbosity(level)?;
+            }
+            match filter.narrow(&mut reader) {
+                Ok(window) => Report::read(&reader, &window).with_context(unreadable),
+                Err(NarrowError::Read(error)) => Err(error).with_context(unreadable),
+                Err(error) => Err(error.into()),
+            }
+        })
+    }
+
+    /// What `filter` keeps of the trace, with the report on that.
+    pub(crate) fn open_and_report(&self, filter: &Filter) -> Result<(Trace, Report)> {
+        let mut trace = self.open()?;
+        let window = progress::during("narrowing", || filter.apply(&mut trace))?;
+        let report = progress::during("analysing", || Report::within(&trace, &window));
+        Ok((trace, report))
+    }
+
     pub(crate) fn open(&self) -> Result<Trace> {
         let mut trace = open(&self.file)?;
         if let Some(level) = self.verbosity {
@@ -55,7 +88,7 @@ impl Input {
     }
 }
 
-pub(crate) fn open(path: &Path) -> Result<Trace> {
+fn open(path: &Path) -> Result<Trace> {
     let progress = Progress::new(format!("reading {}", path.display()));
     let read = || {
         Ok::<_, anyhow::Error>(Trace::read(BufReader::new(

@@ -29,17 +29,10 @@ impl Args {
             let name = path.display().to_string();
             import.add(&name, File::open(path).with_context(|| format!("cannot open {name}"))?)?;
         }
-        let mut trace = import.finish();
-        if let Some(ceiling) = self.verbosity {
-            trace.lower_verbosity(ceiling.clamp_to(trace.run.verbosity))?;
-            if trace.run.verbosity != ceiling {
-                trace.run.warnings.push(format!(
-                    "the files hold only verbosity {}; add the --exportLayerInfo file of an engine \
-                     built with --profilingVerbosity={ceiling}",
-                    trace.run.verbosity
-                ));
-            }
-        }
+        let trace = match self.verbosity {
+            Some(ceiling) => import.finish_at(ceiling),
+            None => import.finish(),
+        };
 
         let output = self.output.display();
         // `-o *.json` makes one of trtexec's files the output, as surely as naming it twice does.

@@ -119,12 +119,17 @@ impl Args {
 
     fn job(&self) -> Job {
         let mut options = Options::default();
-        (options.events, options.sample_on) = (self.events.clone(), self.sample_on.clone());
-        (options.frequency_hz, options.verbosity) = (self.frequency, self.verbosity);
-        (options.samples, options.enqueue_stacks) = (!self.no_samples, !self.no_enqueue_stacks);
-        (options.delay, options.duration) = (self.delay.unwrap_or_default(), self.duration);
+        options.events = self.events.clone();
+        options.sample_on = self.sample_on.clone();
+        options.frequency_hz = self.frequency;
+        options.verbosity = self.verbosity;
+        options.samples = !self.no_samples;
+        options.enqueue_stacks = !self.no_enqueue_stacks;
+        options.delay = self.delay.unwrap_or_default();
+        options.duration = self.duration;
         let mut job = Job::new(options, &self.output);
-        (job.journal_folder, job.runtime_stacks) = (self.journal_dir.clone(), self.runtime_stacks);
+        job.journal_folder = self.journal_dir.clone();
+        job.runtime_stacks = self.runtime_stacks;
         // The viewer prints its address on standard output.
         job.releases_descriptors = !self.open;
         job

@@ -3,12 +3,12 @@
 use std::{path::PathBuf, process::ExitCode, time::Duration};
 
 use anyhow::Result;
-use crosscut_analysis::{Filter, Report};
+use crosscut_analysis::Filter;
 use crosscut_export::{html, text};
 
 use crate::{
     files::{self, Input},
-    progress, time,
+    time,
 };
 
 /// Show where the time went, and what to mend
@@ -38,15 +38,14 @@ pub(crate) struct Args {
 
 impl Args {
     pub(crate) fn run(self) -> Result<ExitCode> {
-        let mut trace = self.input.open()?;
-        let window = progress::during("narrowing", || self.filter().apply(&mut trace))?;
-        let report = progress::during("analysing", || Report::within(&trace, &window));
+        let filter = self.filter();
         if let Some(page) = &self.html {
+            let (trace, report) = self.input.open_and_report(&filter)?;
             self.input.write_to(page, |out| html::write(&trace, &report, out))?;
         } else if self.json {
-            files::print_json(&report)?;
+            files::print_json(&self.input.report(&filter)?)?;
         } else {
-            files::print(&text::report(&report))?;
+            files::print(&text::report(&self.input.report(&filter)?))?;
         }
         Ok(ExitCode::SUCCESS)
     }

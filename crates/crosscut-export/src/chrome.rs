@@ -5,7 +5,7 @@ mod samples;
 
 use std::io::{self, Write};
 
-use crosscut_trace::{Command, Outcome, Trace};
+use crosscut_trace::{Command, Launch, Outcome, Trace};
 use foldhash::HashMap;
 use serde_json::{Map, Value, json};
 
@@ -62,9 +62,16 @@ fn write_slice(
             ("submitted_ns".into(), submitted.into()),
         ]);
 
+        if command.launch == Launch::Unknown {
+            return events.write(lane, Event { args, ..event });
+        }
+
         let host = Lane::Main(Track::Thread(trace.sites[command.site].thread));
-        let call = format!("enqueue {name}");
-        events.write(host, Event::between("enqueue", &call, enqueue_ns, command.return_ns))?;
+        // A shared launch is drawn once, as a call.
+        if command.launch == Launch::Own {
+            let call = format!("enqueue {name}");
+            events.write(host, Event::between("enqueue", &call, enqueue_ns, command.return_ns))?;
+        }
         events.write(host, Event::flow("s", number, enqueue_ns))?;
         events.write(lane, Event { args, ..event })?;
         // Within the clock's error a command can seem to start early; no arrow may point back.

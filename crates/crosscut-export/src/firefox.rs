@@ -6,6 +6,8 @@
 mod frames;
 mod markers;
 mod meta;
+#[cfg(test)]
+mod same_as_fxprof;
 mod thread;
 
 use std::{

@@ -7,16 +7,16 @@ use std::{
 
 use itertools::Itertools;
 
-use crate::{Profile, text::printable};
+use crate::{Profile, frames::ShownFrame, text::printable};
 
 /// Writes one line for each distinct stack of names, in order.
 pub fn write(profile: &Profile, mut out: impl Write) -> io::Result<()> {
     let stacks = &profile.stacks;
     let mut lines = BTreeMap::<String, u64>::new();
     for (&stack, amount) in &profile.amounts {
-        let frames: Vec<_> = stacks.table.frames(stack).collect();
+        let frames: Vec<_> = stacks.frames(stack).collect();
         // The format has no way to escape its separator.
-        let name = |&frame| printable(stacks.text(frame).name).replace(';', ",");
+        let name = |frame: &ShownFrame| printable(frame.name()).replace(';', ",");
         let weight = lines.entry(frames.into_iter().rev().map(name).join(";")).or_default();
         *weight = weight.saturating_add(amount.weight);
     }

@@ -30,7 +30,7 @@ const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; script-src 
 /// What the script draws; `page/types.d.ts` declares the same.
 #[derive(Serialize)]
 struct Data<'a> {
-    flames: Vec<Flame<'a>>,
+    flames: Vec<Flame>,
     timeline: Timeline<'a>,
     tables: Vec<Table>,
 }

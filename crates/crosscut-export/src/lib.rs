@@ -1,8 +1,10 @@
 #![doc = include_str!("../README.md")]
 
+mod categories;
 pub mod chrome;
 pub mod firefox;
 pub mod folded;
+mod frames;
 pub mod html;
 mod overview;
 pub mod pprof;

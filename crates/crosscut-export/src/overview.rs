@@ -4,14 +4,14 @@ use crosscut_analysis::{
     Cause, CounterRow, DeviceRow, Idle, IdlePart, Layers, Ratio, Report, Spread, names,
     units::{count, counted, percent, time},
 };
-use crosscut_trace::{Lost, Origin};
+use crosscut_trace::{Lost, Notice};
 use itertools::Itertools;
 
 /// The program with its arguments, or what stands for it.
 pub(crate) fn title(report: &Report) -> String {
     match (report.command.join(" "), report.processes.first()) {
         (command, _) if !command.is_empty() => command,
-        _ if report.origin == Origin::Imported => "imported profile".into(),
+        _ if report.capabilities.per_iteration => "imported profile".into(),
         (_, process) => process.map_or("trace", |process| &process.name).into(),
     }
 }
@@ -21,7 +21,7 @@ pub(crate) fn facts(report: &Report) -> Vec<(&'static str, String)> {
     let mut facts = Vec::new();
     facts.extend(report.narrowed.clone().map(|part| ("Only", part)));
     facts.extend(report.duration_ns.map(|ns| ("Wall", time(ns) + &ending(report))));
-    if report.origin != Origin::Imported {
+    if report.capabilities.host_calls || report.sampling.is_some() {
         facts.push(("CPU", sampling(report)));
     }
     facts.extend(report.layers.as_ref().map(|layers| ("Network", network(layers))));
@@ -145,9 +145,9 @@ pub(crate) fn lost(lost: Lost) -> Option<String> {
 
 /// What a reader must not miss: losses, counters that failed, and the notable warnings.
 pub(crate) fn cautions(report: &Report) -> Vec<String> {
-    let notable = report.warnings.iter().filter(|warning| !warning.is_routine);
-    let mut cautions: Vec<_> =
-        lost(report.lost).into_iter().chain(notable.map(|w| w.text.clone())).collect();
+    let notable = || notices(report, false);
+    let mut cautions = Vec::from_iter(lost(report.lost));
+    cautions.extend(notable().map(Notice::to_string));
     let failed: u64 = report.commands.iter().map(|row| row.failed).sum();
     let untimed: u64 = report.commands.iter().map(|row| row.untimed).sum();
     for (number, what) in [(failed, "failed"), (untimed, "untimed")] {
@@ -158,10 +158,21 @@ pub(crate) fn cautions(report: &Report) -> Vec<String> {
     let uncounted =
         report.counters.iter().filter_map(|row| Some((row.unavailable.as_ref()?, &row.name)));
     for (cause, rows) in &uncounted.sorted().chunk_by(|&(cause, _)| cause) {
-        if !cautions.iter().any(|caution| caution.contains(cause)) {
+        if notable().all(|notice| notice.cause.as_ref() != Some(cause)) {
             cautions
                 .push(format!("{} not counted: {cause}", rows.map(|(_, name)| name).join(", ")));
         }
     }
     cautions
+}
+
+/// The routine notices, less those that the [`cautions`] have covered.
+pub(crate) fn notes(report: &Report) -> Vec<&Notice> {
+    let is_covered = |it: &&Notice| it.code == "counter-unavailable" && it.cause.is_some();
+    notices(report, true).filter(|notice| !is_covered(notice)).collect()
+}
+
+fn notices(report: &Report, is_routine: bool) -> impl Iterator<Item = &Notice> {
+    let all = report.warnings.iter().zip(&report.notices);
+    all.filter(move |(warning, _)| warning.is_routine == is_routine).map(|(_, notice)| notice)
 }

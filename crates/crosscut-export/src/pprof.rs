@@ -8,7 +8,7 @@ use flate2::{Compression, write::GzEncoder};
 use indexmap::IndexSet;
 use prost::Message;
 
-use crate::{Profile, Weight, stacks::FrameText};
+use crate::{Profile, Weight, frames::ShownFrame};
 
 /// Writes counts and, where they are known, nanoseconds, which pprof shows by default.
 pub fn write(profile: &Profile, out: impl Write) -> io::Result<()> {
@@ -21,7 +21,7 @@ pub fn write(profile: &Profile, out: impl Write) -> io::Result<()> {
 #[derive(Default)]
 struct Builder<'a> {
     strings: IndexSet<&'a str>,
-    locations: IndexSet<FrameText<'a>>,
+    locations: IndexSet<&'a ShownFrame<'a>>,
     functions: IndexSet<(&'a str, Option<&'a str>, Option<&'a str>)>,
     modules: IndexSet<&'a str>,
 }
@@ -39,7 +39,7 @@ impl<'a> Builder<'a> {
         proto::ValueType { r#type: self.string(name), unit: self.string(unit) }
     }
 
-    fn build(mut self, profile: &Profile<'a>) -> proto::Profile {
+    fn build(mut self, profile: &'a Profile) -> proto::Profile {
         let (run, stacks) = (&profile.trace.run, &profile.stacks);
         self.string("");
         let event = run.sampling.as_ref().map_or("samples", |sampling| &sampling.event);
@@ -52,10 +52,10 @@ impl<'a> Builder<'a> {
                 (_, None) => (vec![(event, "count")], 1),
             };
         let sample = profile.amounts.iter().map(|(&stack, amount)| {
-            let id = |&frame| self.locations.insert_full(stacks.text(frame)).0 as u64 + 1;
+            let id = |frame| self.locations.insert_full(frame).0 as u64 + 1;
             let values = [amount.count, amount.weight.saturating_mul(unit_ns)];
             proto::Sample {
-                location_id: stacks.table.frames(stack).map(id).collect(),
+                location_id: stacks.frames(stack).map(id).collect(),
                 value: values.into_iter().map(signed).take(types.len()).collect(),
             }
         });
@@ -77,8 +77,8 @@ impl<'a> Builder<'a> {
     }
 
     fn locations(&mut self) -> Vec<proto::Location> {
-        let location = |(id, frame): (u64, &FrameText<'a>)| {
-            let function = self.functions.insert_full((frame.name, frame.module, frame.file)).0;
+        let location = |(id, frame): (u64, &&'a ShownFrame)| {
+            let function = self.functions.insert_full((frame.name(), frame.module, frame.file)).0;
             let line = frame.line.unwrap_or(0).into();
             proto::Location {
                 id,

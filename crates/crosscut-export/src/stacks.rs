@@ -1,125 +1,81 @@
 //! One table of stacks, in which a command's goes on through its spans to its kernel.
 
-use crosscut_trace::{
-    FunctionKind, Id, Label, Layer, Location, Operation, Site, StackId, StackTable, Trace,
-};
-use foldhash::HashMap;
+use crosscut_trace::{Id, Layer, Site, StackId, StackTable, Trace};
+use foldhash::{HashMap, fast::RandomState};
+use indexmap::IndexMap;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Frame {
-    Code(Location),
-    Span(Id<Label>),
-    Operation(Id<Operation>),
-    Layer(Id<Layer>),
-    /// The whole stack of a sample that has none.
-    Unknown,
-}
-
-/// What a viewer colours a frame by.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Category {
-    Other,
-    Program,
-    System,
-    Driver,
-    Span,
-    Device,
-    Transfer,
-}
-
-/// A frame as every format shows it.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(crate) struct FrameText<'a> {
-    pub(crate) name: &'a str,
-    pub(crate) module: Option<&'a str>,
-    pub(crate) file: Option<&'a str>,
-    pub(crate) line: Option<u32>,
-    pub(crate) inline_depth: u16,
-    pub(crate) category: Category,
-}
+use crate::frames::{self, FrameKey, ShownFrame};
 
 pub(crate) struct Stacks<'a> {
     trace: &'a Trace,
-    /// It begins with the trace's stacks, which keep their handles.
-    pub(crate) table: StackTable<Frame>,
+    has_scripts: bool,
+    frames: IndexMap<FrameKey, ShownFrame<'a>, RandomState>,
+    /// Its frames are places in `frames`. It begins with the trace's stacks, which keep their handles.
+    table: StackTable<usize>,
     of_site: HashMap<Id<Site>, StackId>,
 }
 
 impl<'a> Stacks<'a> {
     pub(crate) fn new(trace: &'a Trace) -> Self {
-        let mut table = StackTable::new();
+        let mut stacks = Self {
+            trace,
+            has_scripts: frames::has_scripts(trace),
+            frames: IndexMap::default(),
+            table: StackTable::new(),
+            of_site: HashMap::default(),
+        };
         for (_, parent, &location) in trace.stacks.iter() {
-            table.push(parent, Frame::Code(location));
+            stacks.push(parent, FrameKey::Code(location));
         }
-        Self { trace, table, of_site: HashMap::default() }
+        stacks
     }
 
     pub(crate) fn of_sample(&mut self, stack: Option<StackId>) -> StackId {
-        stack.unwrap_or_else(|| self.table.push(None, Frame::Unknown))
+        stack.unwrap_or_else(|| self.push(None, FrameKey::Unknown))
     }
 
     pub(crate) fn of_site(&mut self, id: Id<Site>) -> StackId {
-        *self.of_site.entry(id).or_insert_with(|| {
-            let site = &self.trace.sites[id];
-            let spans: Vec<_> = self.trace.scopes.frames(site.scope).copied().collect();
-            let push = |stack, span| Some(self.table.push(stack, Frame::Span(span)));
-            let stack = spans.into_iter().rev().fold(site.stack, push);
-            self.table.push(stack, Frame::Operation(site.operation))
-        })
+        if let Some(&known) = self.of_site.get(&id) {
+            return known;
+        }
+        let site = self.trace.sites[id];
+        let spans: Vec<_> = self.trace.scopes.frames(site.scope).copied().collect();
+        let mut stack = site.stack;
+        for span in spans.into_iter().rev() {
+            stack = Some(self.push(stack, FrameKey::Span(span)));
+        }
+        let stack = self.push(stack, FrameKey::Operation(site.operation));
+        self.of_site.insert(id, stack);
+        stack
     }
 
     pub(crate) fn of_layer(&mut self, layer: Id<Layer>) -> StackId {
-        self.table.push(None, Frame::Layer(layer))
+        self.push(None, FrameKey::Layer(layer))
     }
 
-    pub(crate) fn text(&self, frame: Frame) -> FrameText<'a> {
-        text(self.trace, frame)
+    pub(crate) fn parent(&self, stack: StackId) -> Option<StackId> {
+        self.table.parent(stack)
     }
-}
 
-pub(crate) fn text(trace: &Trace, frame: Frame) -> FrameText<'_> {
-    let label = |name, category| FrameText {
-        name,
-        module: None,
-        file: None,
-        line: None,
-        inline_depth: 0,
-        category,
-    };
-    match frame {
-        Frame::Code(location) => {
-            let function = &trace.functions[location.function];
-            let category = match function.kind {
-                FunctionKind::Program | FunctionKind::Managed => Category::Program,
-                FunctionKind::System => Category::System,
-                FunctionKind::Driver => Category::Driver,
-                FunctionKind::Kernel => Category::Device,
-                _ => Category::Other,
-            };
-            FrameText {
-                module: Some(&function.module),
-                file: function.file.as_deref(),
-                line: location.line,
-                inline_depth: location.inline_depth,
-                ..label(&function.name, category)
-            }
-        }
-        Frame::Span(id) => label(&trace.labels[id].name, Category::Span),
-        Frame::Operation(id) => {
-            let category = match trace.operations[id].class {
-                crosscut_trace::Class::Kernel => Category::Device,
-                crosscut_trace::Class::Transfer => Category::Transfer,
-                _ => Category::Driver,
-            };
-            label(trace.operations[id].name(), category)
-        }
-        Frame::Layer(id) => {
-            let layer = &trace.layers[id];
-            label(
-                &layer.name,
-                if layer.is_reformat { Category::Transfer } else { Category::Device },
-            )
-        }
-        Frame::Unknown => label("[no stack]", Category::Other),
+    /// The innermost frame of `stack`.
+    pub(crate) fn frame(&self, stack: StackId) -> &ShownFrame<'a> {
+        &self.frames[*self.table.frame(stack)]
+    }
+
+    /// The frames of `stack`, innermost first.
+    pub(crate) fn frames(&self, stack: StackId) -> impl Iterator<Item = &ShownFrame<'a>> {
+        self.table.frames(stack).map(|&place| &self.frames[place])
+    }
+
+    /// Every stack's parent and innermost frame, in the order of their handles.
+    pub(crate) fn iter(&self) -> impl Iterator<Item = (Option<StackId>, &ShownFrame<'a>)> {
+        self.table.iter().map(|(_, parent, &place)| (parent, &self.frames[place]))
+    }
+
+    fn push(&mut self, parent: Option<StackId>, key: FrameKey) -> StackId {
+        let entry = self.frames.entry(key);
+        let place = entry.index();
+        entry.or_insert_with(|| key.show(self.trace, self.has_scripts));
+        self.table.push(parent, place)
     }
 }

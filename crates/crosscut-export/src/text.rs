@@ -4,7 +4,6 @@ mod diff;
 mod page;
 
 use crosscut_analysis::{Report, units::time};
-use crosscut_trace::Origin;
 use itertools::Itertools;
 
 use self::page::Page;
@@ -36,23 +35,16 @@ fn render(report: &Report, brief: bool) -> String {
         page.table(&table, if brief { 5 } else { 25 }, !brief);
     }
     let cautions = overview::cautions(report);
-    let notes = report.warnings.iter().filter(|warning| warning.is_routine && !brief);
-    let notes = notes
-        .filter(|note| !cautions.iter().any(|caution| caution.ends_with(last_clause(&note.text))));
-    let notes: Vec<_> = notes.map(|note| format!("note: {}", note.text)).collect();
+    let notes = if brief { Vec::new() } else { overview::notes(report) };
+    let notes = notes.into_iter().map(|note| format!("note: {note}"));
     page.closing(cautions.iter().map(|text| format!("warning: {text}")).chain(notes));
     page.finish()
-}
-
-/// The cause that a note gives, by which it is known to repeat a warning.
-fn last_clause(text: &str) -> &str {
-    text.split_once(": ").map_or(text, |(_, cause)| cause)
 }
 
 fn write_findings(page: &mut Page, report: &Report, brief: bool) {
     if !report.findings.is_empty() {
         page.blank();
-    } else if report.device_ns > Some(0) && report.origin != Origin::Imported {
+    } else if report.device_ns > Some(0) && report.capabilities.host_calls {
         page.fact("Findings", "none");
     }
     for (index, finding) in report.findings.iter().enumerate() {

@@ -2,12 +2,13 @@
 
 mod merge;
 
+use crosscut_frames::Category;
 use crosscut_trace::{
     Command, Detail, Id, Label, Layer, Outcome, Process, Queue, Site, StackId, Thread, Trace,
 };
 
 pub(crate) use self::merge::Merger;
-use crate::stacks::{self, Category, Frame};
+use crate::frames::FrameKey;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum Track {
@@ -87,17 +88,16 @@ impl Subject {
         }
     }
 
-    pub(crate) fn label(self, trace: &Trace) -> (&str, Category) {
+    pub(crate) fn label(self, trace: &Trace) -> (&str, &'static Category) {
         let frame = match self {
             Self::Run(site) | Self::Untimed(site) | Self::Failed(site) | Self::Call(site) => {
-                Frame::Operation(trace.sites[site].operation)
+                FrameKey::Operation(trace.sites[site].operation)
             }
-            Self::Span(_, scope) => Frame::Span(*trace.scopes.frame(scope)),
-            Self::Mark(_, label) => Frame::Span(label),
-            Self::Layer(layer) => Frame::Layer(layer),
+            Self::Span(_, scope) => FrameKey::Span(*trace.scopes.frame(scope)),
+            Self::Mark(_, label) => FrameKey::Span(label),
+            Self::Layer(layer) => FrameKey::Layer(layer),
         };
-        let text = stacks::text(trace, frame);
-        (text.name, text.category)
+        (frame.name(trace), frame.category(trace))
     }
 }
 

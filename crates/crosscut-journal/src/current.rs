@@ -108,7 +108,7 @@ pub fn with_stream<T>(
 
 #[cold]
 fn prepare(writer: *mut ThreadWriter, journal: &'static Journal) -> *mut ThreadWriter {
-    static TENANCIES: AtomicU64 = AtomicU64::new(0);
+    static EPOCHS: AtomicU64 = AtomicU64::new(0);
     watch_forks();
     let pid = std::process::id();
     let tid = rustix::thread::gettid().as_raw_nonzero().get().cast_unsigned();
@@ -121,7 +121,7 @@ fn prepare(writer: *mut ThreadWriter, journal: &'static Journal) -> *mut ThreadW
     if let Some(stream) = &mut writer.stream {
         let process_name = &read_name("/proc/self/comm");
         let name = &read_name("/proc/thread-self/comm");
-        stream.tenancy = TENANCIES.fetch_add(1, Relaxed) + 1;
+        stream.epoch = EPOCHS.fetch_add(1, Relaxed) + 1;
         stream.record(&Record::Thread { pid, tid, process_name, name });
     }
     writer

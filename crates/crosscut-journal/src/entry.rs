@@ -113,8 +113,22 @@ impl CommandId {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Outcome {
-    /// QUEUED, SUBMIT, START and END, exactly as the driver gave them.
-    Times([u64; 4]),
+    /// It ran, and the driver gave these times.
+    Times(DeviceTimes),
     /// The device gave it up with an error.
     Failed,
+}
+
+/// A command's times on its device's clock, exactly as the driver gave them. No true time is 0, so
+/// that stands for one that the driver did not give.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct DeviceTimes {
+    /// When it entered its queue, which is during the enqueue call.
+    pub queued: u64,
+    /// When it went to the device.
+    pub submit: u64,
+    /// When it began to run.
+    pub start: u64,
+    /// When it finished.
+    pub end: u64,
 }

@@ -16,14 +16,16 @@ mod shared;
 mod slots;
 mod store;
 mod stored;
+mod stored_notice;
 mod stream;
 mod tick_clock;
 #[allow(unsafe_code)]
 mod ticks;
 mod words;
 
+pub use crosscut_notice::Notice;
 pub use current::{JOURNAL_VARIABLE, current, install, is_on, with_stream};
-pub use entry::{CommandId, Entry, Outcome, SpanId};
+pub use entry::{CommandId, DeviceTimes, Entry, Outcome, SpanId};
 pub use error::Error;
 pub use journal::{Journal, Loss, Settings};
 pub use note::{Change, Ending, Launch, Note};

@@ -2,6 +2,7 @@
 //!
 //! These types are the journal's format: fields never change, and variants are only appended.
 
+use crosscut_notice::Notice;
 use serde::{Deserialize, Serialize};
 
 use crate::{Address, Code, TickPair};
@@ -14,7 +15,7 @@ pub enum Note {
     Launch(Box<Launch>),
     /// Recording began, which is after any delay.
     Opened {
-        /// When.
+        /// When it began.
         time_ns: u64,
         /// The same moment since the Unix epoch.
         unix_ns: u64,
@@ -47,7 +48,7 @@ pub enum Note {
     },
     /// A running thread's stack.
     Sample {
-        /// When.
+        /// When the sample was taken.
         time_ns: u64,
         /// The process.
         pid: u32,
@@ -60,13 +61,13 @@ pub enum Note {
     },
     /// A thread or its process changed.
     Change {
-        /// When.
+        /// When it changed.
         time_ns: u64,
         /// The process.
         pid: u32,
         /// The thread.
         tid: u32,
-        /// How.
+        /// What changed.
         change: Change,
     },
     /// Defines a counter of the process tree, or says what has changed about it.
@@ -82,10 +83,18 @@ pub enum Note {
     },
     /// Each counter's count since recording began, in the order that they were defined.
     Counts(u64, Vec<Option<u64>>),
-    /// Something that was not measured, with the cause.
+    /// A notice without a code, as the first release wrote them.
     Warning(String),
     /// Why samples' stacks were truncated: each cause in words, with the weight of its samples.
     Truncations(Vec<(String, u64)>),
+    /// Something that was not measured, with the cause.
+    Notice(#[serde(with = "crate::stored_notice")] Box<Notice>),
+}
+
+impl From<Notice> for Note {
+    fn from(notice: Notice) -> Self {
+        Self::Notice(Box::new(notice))
+    }
 }
 
 /// What is being recorded.

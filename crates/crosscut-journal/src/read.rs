@@ -11,7 +11,8 @@
 //!   entries are left out until the next base.
 
 use crate::{
-    CommandId, Entry, Error, Outcome, Record, SpanId, StoredStream, layout::word, words::Words,
+    CommandId, DeviceTimes, Entry, Error, Outcome, Record, SpanId, StoredStream, layout::word,
+    words::Words,
 };
 
 /// How many spans and commands there are in some part of a stream.
@@ -219,7 +220,8 @@ impl<'a> Entries<'a> {
         let gaps = self.words.next()?;
         let submit = queued.wrapping_add(gaps >> 32);
         let start = submit.wrapping_add(u64::from(gaps as u32));
-        let times = Outcome::Times([queued, submit, start, start.wrapping_add(running_ns)]);
+        let end = start.wrapping_add(running_ns);
+        let times = Outcome::Times(DeviceTimes { queued, submit, start, end });
         let command = index.map(|index| CommandId::new(self.stream.id, index));
         Ok(command.map_or(Entry::Dangling, |command| Entry::Outcome(command, times)))
     }
@@ -243,6 +245,11 @@ impl<'a> Entries<'a> {
                 if is_renumbered(id.stream(), id.index(), intact.map(|it| it.commands)) =>
             {
                 Entry::Dangling
+            }
+            Record::Awaited(Some(id))
+                if is_renumbered(id.stream(), id.index(), intact.map(|it| it.commands)) =>
+            {
+                Entry::Record(Record::Awaited(None))
             }
             Record::End(span) => Entry::End(span),
             Record::Outcome(command, outcome) => Entry::Outcome(command, outcome),

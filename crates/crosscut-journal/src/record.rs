@@ -4,6 +4,7 @@
 
 use std::path::Path;
 
+use crosscut_notice::Notice;
 use serde::{Deserialize, Serialize};
 
 use crate::{CommandId, Note, Outcome, SpanId};
@@ -14,20 +15,20 @@ use crate::{CommandId, Note, Outcome, SpanId};
 pub enum Record<'a> {
     /// A thread took the stream over. Sites, queues and code must be defined anew.
     Thread {
-        /// Its process's ID.
+        /// The process's ID.
         pid: u32,
-        /// Its own.
+        /// The thread's ID.
         tid: u32,
-        /// Its process's name.
+        /// The process's name.
         process_name: &'a str,
-        /// Its own.
+        /// The thread's name.
         name: &'a str,
     },
     /// The program named one of its threads.
     ThreadName {
-        /// Which.
+        /// The ID of the thread, which need not be the one that writes this.
         tid: u32,
-        /// What.
+        /// The name that the program gave it.
         name: &'a str,
     },
     /// Defines a label for the whole journal or, with ID 0, for the next entry that uses 0.
@@ -66,13 +67,23 @@ pub enum Record<'a> {
     SourceHash(u64),
     /// A command's outcome that has no short form. Readers give it as an entry.
     Outcome(CommandId, Outcome),
-    /// Something that was not measured, with the cause.
+    /// A notice without a code, as the first release wrote them.
     Warning(&'a str),
     /// Device calls of this process are being traced.
     Intercepting,
-
     /// What the recorder saw from outside.
     Note(Note),
+    /// Something that was not measured, with the cause.
+    Notice(#[serde(with = "crate::stored_notice")] Box<Notice>),
+    /// The enqueue or wait that just returned waits for this command. `None` stands for something
+    /// that is not a journalled command, such as an event that the host sets.
+    Awaited(Option<CommandId>),
+}
+
+impl From<Notice> for Record<'_> {
+    fn from(notice: Notice) -> Self {
+        Self::Notice(Box::new(notice))
+    }
 }
 
 /// What a span or mark is called.

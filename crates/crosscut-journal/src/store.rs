@@ -1,4 +1,12 @@
 //! Appends words to a stream's file so that no crash can lose or tear them.
+//!
+//! Words go to the *live chunk*, which is mapped from the file, so the kernel has them even if the
+//! process dies the next moment. One store to the header's state word then makes them count. A crash
+//! before that store leaves a stream that simply lacks the entry.
+//!
+//! A full chunk is appended to the file with an ordinary write, and the same state word moves it from
+//! live to stored. Mapping the whole file would be simpler, but every new page would cost a fault,
+//! and a full disk would kill the program with SIGBUS.
 
 use std::{
     fs::{self, File},

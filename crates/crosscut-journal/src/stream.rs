@@ -1,9 +1,14 @@
 //! Encodes entries.
+//!
+//! An entry is one word wherever it can be: its kind, one small argument, and its ticks since the
+//! stream's *base*. A new base is written whenever the ticks would no longer fit. An entry that
+//! refers to a span or a command counts back from the newest one of its own stream. What does not
+//! fit those forms becomes a [`Record`]. [`layout`](crate::layout) has the bits.
 
 use std::{io, iter};
 
 use crate::{
-    CommandId, Journal, Outcome, Record, SpanId,
+    CommandId, DeviceTimes, Journal, Outcome, Record, SpanId,
     layout::word::{self, MOST_ARGUMENT, MOST_TICKS},
     store::Store,
     ticks,
@@ -22,7 +27,7 @@ pub struct Stream {
     base_ticks: u64,
     first_span: SpanId,
     recent_labels: Box<RecentLabels>,
-    pub(crate) tenancy: u64,
+    pub(crate) epoch: u64,
 }
 
 impl Stream {
@@ -34,7 +39,7 @@ impl Stream {
             base_ticks: 0,
             first_span: SpanId::first(journal.serial(), id),
             recent_labels: Box::new([(0, 0); 256]),
-            tenancy: 0,
+            epoch: 0,
         })
     }
 
@@ -46,8 +51,8 @@ impl Stream {
 
     /// A number that changes whenever a thread's definitions are void: after a fork, or in a new journal.
     #[inline]
-    pub fn tenancy(&self) -> u64 {
-        self.tenancy
+    pub fn epoch(&self) -> u64 {
+        self.epoch
     }
 
     /// Room in which the writer can remember labels. It starts as zeros.
@@ -115,14 +120,16 @@ impl Stream {
     /// Notes how a command of any stream ended.
     #[inline(always)]
     pub fn outcome(&mut self, command: CommandId, outcome: Outcome) -> Option<()> {
-        if let Outcome::Times([queued, submit, start, end]) = outcome {
-            let (held, sent) = (submit.wrapping_sub(queued), start.wrapping_sub(submit));
-            let (ran, back) =
-                (end.wrapping_sub(start), self.store.counts.commands.wrapping_sub(command.index()));
+        if let Outcome::Times(DeviceTimes { queued, submit, start, end }) = outcome {
+            let queued_ns = submit.wrapping_sub(queued);
+            let submitted_ns = start.wrapping_sub(submit);
+            let running_ns = end.wrapping_sub(start);
+            let back = self.store.counts.commands.wrapping_sub(command.index());
             let is_recent = command.stream() == self.id && back <= MOST_ARGUMENT.into();
-            if is_recent && (held | sent) <= u32::MAX.into() && ran <= MOST_TICKS {
-                let head = word::pack(word::TIMES, back as u32, ran);
-                return self.store.push(head, [queued, held << 32 | sent].into_iter());
+            let gaps_fit = queued_ns.max(submitted_ns) <= u32::MAX.into();
+            if is_recent && gaps_fit && running_ns <= MOST_TICKS {
+                let head = word::pack(word::TIMES, back as u32, running_ns);
+                return self.store.push(head, [queued, queued_ns << 32 | submitted_ns].into_iter());
             }
         }
         self.unusual_outcome(command, outcome)

@@ -100,7 +100,8 @@ proptest! {
                 3 => stream.record(&Record::Warning(&text)).map(|()| Entry::Record(Record::Warning(&text))),
                 4 => {
                     let mut time = noise[3];
-                    let times = Outcome::Times(noise.map(|gap| { time = time.wrapping_add(gap >> shift); time }));
+                    let [queued, submit, start, end] = noise.map(|gap| { time = time.wrapping_add(gap >> shift); time });
+                    let times = Outcome::Times(crosscut_journal::DeviceTimes { queued, submit, start, end });
                     let command = commands[pick % commands.len()];
                     stream.outcome(command, times).map(|()| Entry::Outcome(command, times))
                 }

@@ -7,7 +7,7 @@ use std::{
 
 use foldhash::HashMap;
 
-use crate::{cl::*, lock};
+use crate::{cl::*, lock::lock};
 
 /// Each argument's name and value, by its index.
 type Arguments = BTreeMap<u32, (String, String)>;

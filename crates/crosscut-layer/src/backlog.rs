@@ -87,8 +87,10 @@ impl<D> Backlog<D> {
         self.held.len()
     }
 
-    pub(crate) fn number_of(&self, event: Handle) -> Option<u64> {
-        self.numbers.get(&event).copied()
+    /// The number and the journal's ID of the command whose event the program has.
+    pub(crate) fn look_up(&self, event: Handle) -> Option<(u64, Option<CommandId>)> {
+        let number = *self.numbers.get(&event)?;
+        Some((number, self.held[self.find(number)?].command.id))
     }
 
     /// The [`Pending::follows`] of a command that is still held.

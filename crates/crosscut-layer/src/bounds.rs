@@ -23,7 +23,7 @@ use crosscut_guest::catching_panics;
 use crate::{
     cl::at_exit,
     collect::{self, ask_unproven},
-    lock,
+    lock::lock,
     queue::Queue,
 };
 
@@ -112,7 +112,7 @@ fn ask_oldest(queue: &Queue, spared: usize) {
     let end = lock(&queue.backlog).end_sparing(spared);
     let unfinished = ask_unproven(queue, queue.resume_from.load(Relaxed)..end);
     // On an out-of-order queue, a command that never ends must not hide the later ones for ever.
-    if queue.description.out_of_order {
+    if queue.captured.is_out_of_order() {
         queue.resume_from.store(unfinished.map_or(0, |number| number + 1), Relaxed);
     }
 }
@@ -120,7 +120,7 @@ fn ask_oldest(queue: &Queue, spared: usize) {
 fn ask_all(queue: &Queue) {
     let mut from = 0;
     while let Some(unfinished) = ask_unproven(queue, from..u64::MAX) {
-        if !queue.description.out_of_order {
+        if !queue.captured.is_out_of_order() {
             break;
         }
         from = unfinished + 1;

@@ -191,3 +191,11 @@ pub(crate) fn at_exit(handler: extern "C" fn()) {
     // SAFETY: the agent is never unloaded, so the handler stays valid.
     unsafe { libc::atexit(handler) };
 }
+
+/// # Safety
+///
+/// `start` must be null or point to `count` values.
+pub(crate) unsafe fn list<'a, T>(start: *const T, count: usize) -> &'a [T] {
+    // SAFETY: it is not null, and the caller vouches for the rest.
+    if start.is_null() { &[] } else { unsafe { std::slice::from_raw_parts(start, count) } }
+}

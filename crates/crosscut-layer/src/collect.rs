@@ -30,22 +30,20 @@ use std::{
 };
 
 use crosscut_guest::catching_panics;
-use crosscut_journal::{Outcome, Stream, current, with_stream};
-use crosscut_opencl::ProfilingCommand;
+use crosscut_journal::{Outcome, current};
+use crosscut_opencl::{DeviceNanos, EventTimes, ProfilingCommand};
 
 use crate::{
     backlog::{CheckedOut, Status},
     cl::*,
-    lock,
+    dispatch::next,
+    lock::lock,
     queue::{CommandRef, Queue},
-    route::next,
+    times::{NO_TIMES, timed},
 };
 
 /// How many commands are asked about between two takings of the lock. They are on the stack.
 const BATCH: usize = 16;
-
-/// For a command that the driver will say nothing about.
-pub(crate) const NO_TIMES: Outcome = Outcome::Times([0; 4]);
 
 /// The proofs that were put off, and whether there may be any.
 static PUT_OFF: Mutex<Vec<(Arc<Queue>, Proof)>> = Mutex::new(Vec::new());
@@ -113,7 +111,7 @@ fn follow(queue: &Queue, proof: Proof) {
 }
 
 fn follow_wait_lists(mut implied: Vec<CommandRef>) {
-    while let Some(CommandRef { queue, number }) = implied.pop() {
+    while let Some(CommandRef { queue, number, .. }) = implied.pop() {
         ask_proven(&queue, Proof::Complete(number), &mut implied);
     }
 }
@@ -186,16 +184,18 @@ fn journal_if_over(&CheckedOut { event, id, .. }: &CheckedOut) -> Status {
             Some(CL_COMPLETE) => {
                 // No true time is 0, so that stands for one that the driver would not give.
                 let time = |stage: ProfilingCommand| {
-                    info(next.clGetEventProfilingInfo, event, stage.command()).unwrap_or(0)
+                    DeviceNanos(
+                        info(next.clGetEventProfilingInfo, event, stage.command()).unwrap_or(0),
+                    )
                 };
-                (Status::Complete, Outcome::Times(ProfilingCommand::ALL.map(time)))
+                (Status::Complete, timed(EventTimes::new(ProfilingCommand::ALL.map(time))))
             }
             Some(..CL_COMPLETE) => (Status::Failed, Outcome::Failed),
             Some(_) => return Status::Pending,
             None => (Status::Failed, NO_TIMES),
         };
     if let Some((journal, id)) = current().zip(id) {
-        with_stream(journal, |stream: &mut Stream| stream.outcome(id, outcome));
+        crosscut_capture::outcome(journal, id, outcome);
     }
     status
 }

@@ -1,13 +1,13 @@
 //! Journals the commands that a program reports itself, where no agent is there to see them.
 
-use crosscut_journal::{Class, CommandId, Device, Journal, Loss, Outcome, Stream, with_stream};
-use crosscut_opencl::{CommandType, EventTimes, ProfilingCommand};
+use crosscut_capture::{self as capture, KernelName, Operation, Queue};
+use crosscut_journal::{Class, CommandId, Device, Journal, Outcome};
+use crosscut_opencl::{CommandType, EventTimes};
 
-use crate::{
-    cl::CL_COMMAND_NDRANGE_KERNEL,
-    queue::Queue,
-    sites::{Request, at_site},
-};
+use crate::times::timed;
+
+/// The coarsest step among real drivers' clocks.
+const RESOLUTION_NS: u64 = 1000;
 
 /// One of the program's OpenCL queues, whose commands it reports itself.
 pub struct HandedQueue(Option<(&'static Journal, Queue)>);
@@ -21,46 +21,58 @@ impl HandedQueue {
     /// A queue that writes to `journal`, or with `None` one that only makes the calls.
     #[doc(hidden)]
     pub fn new(journal: Option<&'static Journal>, device: &str) -> Self {
-        // The coarsest step among real drivers' clocks.
-        let device =
-            Device { name: device.into(), identity: 0, resolution_ns: 1000, is_host: false };
-        let description = crosscut_journal::Queue { device, out_of_order: false };
-        Self(
-            journal.map(|journal| (journal, Queue::described(journal.new_queue_id(), description))),
-        )
+        let device = Device {
+            name: device.into(),
+            identity: 0,
+            resolution_ns: RESOLUTION_NS,
+            is_host: false,
+        };
+        Self(journal.map(|journal| (journal, Queue::new(Some(journal), device, false))))
     }
 
     /// Runs `enqueue`, which should launch the kernel of this name and do nothing else.
+    ///
+    /// # Errors
+    ///
+    /// That of `enqueue`. No command is then counted.
     pub fn launch<T, E>(
         &self,
         kernel: &str,
         enqueue: impl FnOnce() -> Result<T, E>,
     ) -> Result<(T, HandedCommand), E> {
-        let request = Request::new("launch", Class::Kernel, Some(CL_COMMAND_NDRANGE_KERNEL));
-        self.enqueue(&Request { kernel_name: Some(kernel), ..request }, enqueue)
+        let kernel = KernelName::new(kernel.into());
+        let operation = Operation {
+            kind: "NDRANGE_KERNEL",
+            kernel: Some(&kernel),
+            ..Operation::new("launch", Class::Kernel)
+        };
+        self.enqueue(&operation, enqueue)
     }
 
     /// Runs `enqueue`, which should enqueue one transfer of this type and do nothing else.
+    ///
+    /// # Errors
+    ///
+    /// That of `enqueue`. No command is then counted.
     pub fn transfer<T, E>(
         &self,
         kind: CommandType,
         enqueue: impl FnOnce() -> Result<T, E>,
     ) -> Result<(T, HandedCommand), E> {
-        self.enqueue(&Request::new("transfer", Class::Transfer, Some(kind.0)), enqueue)
+        let mut operation = Operation::new("transfer", Class::Transfer);
+        operation.kind = kind.name().unwrap_or(operation.function);
+        self.enqueue(&operation, enqueue)
     }
 
     fn enqueue<T, E>(
         &self,
-        request: &Request<'_>,
+        operation: &Operation<'_>,
         call: impl FnOnce() -> Result<T, E>,
     ) -> Result<(T, HandedCommand), E> {
         let Some((journal, queue)) = &self.0 else { return Ok((call()?, HandedCommand(None))) };
-        let id = at_site(journal, request, Some(queue), Stream::enqueue);
+        let id = capture::begin_enqueue(journal, operation, queue);
         let result = call();
-        match id {
-            Some(_) => _ = with_stream(journal, |stream| stream.returned(result.is_err())),
-            None => journal.lose(Loss::Command, result.is_ok().into()),
-        }
+        capture::end_enqueue(journal, id, result.is_ok());
         Ok((result?, HandedCommand(id.map(|id| (*journal, id)))))
     }
 }
@@ -68,7 +80,7 @@ impl HandedQueue {
 impl HandedCommand {
     /// Gives it the times of its event.
     pub fn finished(self, times: EventTimes) {
-        self.end(Outcome::Times(ProfilingCommand::ALL.map(|stage| times[stage].0)));
+        self.end(timed(times));
     }
 
     /// Says that the device gave it up.
@@ -77,6 +89,8 @@ impl HandedCommand {
     }
 
     fn end(self, outcome: Outcome) {
-        self.0.and_then(|(journal, id)| with_stream(journal, |stream| stream.outcome(id, outcome)));
+        if let Some((journal, id)) = self.0 {
+            capture::outcome(journal, id, outcome);
+        }
     }
 }

@@ -35,7 +35,9 @@ mod lifetimes;
 mod queues;
 mod waits;
 
-use crate::{cl::Dispatch, observe::wants_detail};
+use crosscut_capture::wants_detail;
+
+use crate::cl::Dispatch;
 
 pub(crate) fn install(table: &mut Dispatch) {
     builds::install(table);
@@ -56,12 +58,4 @@ pub(crate) fn install_for_layer(table: &mut Dispatch) {
     table.clGetExtensionFunctionAddressForPlatform = table
         .clGetExtensionFunctionAddressForPlatform
         .and(Some(extensions::look_up_through_loader));
-}
-
-/// # Safety
-///
-/// `start` must be null or point to `count` values.
-unsafe fn list<'a, T>(start: *const T, count: usize) -> &'a [T] {
-    // SAFETY: it is not null, and the caller vouches for the rest.
-    if start.is_null() { &[] } else { unsafe { std::slice::from_raw_parts(start, count) } }
 }

@@ -11,13 +11,13 @@ use std::{
     },
 };
 
-use crosscut_journal::Device;
+use crosscut_journal::{CommandId, Device, current};
 use foldhash::{HashMap, quality::FixedState};
 
 use crate::{
     backlog::{Backlog, Pending},
     cl::*,
-    lock,
+    lock::lock,
     quirks::Quirks,
 };
 
@@ -25,9 +25,8 @@ use crate::{
 static QUEUES: LazyLock<Mutex<HashMap<Handle, Arc<Queue>>>> = LazyLock::new(Mutex::default);
 
 pub(crate) struct Queue {
-    /// Its ID in the journal; `None` if they have run out.
-    pub(crate) id: Option<u32>,
-    pub(crate) description: crosscut_journal::Queue,
+    /// What the journal knows it by.
+    pub(crate) captured: crosscut_capture::Queue,
     /// Whether it can give an event for a barrier, as OpenCL 1.2 can.
     pub(crate) times_barriers: bool,
     /// Whether profiling is on only because the layer asked for it.
@@ -50,6 +49,8 @@ pub(crate) struct Queue {
 pub(crate) struct CommandRef {
     pub(crate) queue: Arc<Queue>,
     pub(crate) number: u64,
+    /// `None` if it was not journalled.
+    pub(crate) id: Option<CommandId>,
 }
 
 /// How a queue came to be.
@@ -66,36 +67,21 @@ impl Queue {
         let platform =
             info(next.clGetDeviceInfo, made.device, CL_DEVICE_PLATFORM).unwrap_or(Handle::NULL);
         let platform_name = text(next.clGetPlatformInfo, platform, CL_PLATFORM_NAME);
-        let description = crosscut_journal::Queue {
-            device: describe(next, platform, platform_name.as_deref(), made.device),
-            out_of_order: made.flags & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE != 0,
-        };
-        let id = crosscut_journal::current().and_then(|journal| journal.new_queue_id());
+        let device = describe(next, platform, platform_name.as_deref(), made.device);
+        let out_of_order = made.flags & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE != 0;
         let queue = Self {
+            quirks: Quirks::of(&platform_name.unwrap_or_default(), &device.name),
+            captured: crosscut_capture::Queue::new(current(), device, out_of_order),
             times_barriers: next.version(platform) >= Some((1, 2)),
             hides_profiling: made.was_forced.into(),
             asked: made.list.filter(|_| made.was_forced),
-            quirks: Quirks::of(&platform_name.unwrap_or_default(), &description.device.name),
-            ..Self::described(id, description)
-        };
-        lock(&QUEUES).insert(handle, Arc::new(queue));
-    }
-
-    /// A queue that is known only by what the program says of it.
-    pub(crate) fn described(id: Option<u32>, description: crosscut_journal::Queue) -> Self {
-        Self {
-            id,
-            description,
-            times_barriers: false,
-            hides_profiling: false.into(),
-            asked: None,
-            quirks: Quirks::default(),
             references: 1.into(),
             backlog: Mutex::default(),
             enqueued: 0.into(),
             barrier_end: 0.into(),
             resume_from: 0.into(),
-        }
+        };
+        lock(&QUEUES).insert(handle, Arc::new(queue));
     }
 
     pub(crate) fn all() -> Vec<Arc<Self>> {
@@ -112,9 +98,10 @@ impl Queue {
     /// marker or a barrier that has no wait list.
     #[inline]
     pub(crate) fn next_follows(&self, awaits_all: bool) -> u64 {
-        match self.description.out_of_order && !awaits_all {
-            true => self.barrier_end.load(Acquire),
-            false => self.enqueued(),
+        if self.captured.is_out_of_order() && !awaits_all {
+            self.barrier_end.load(Acquire)
+        } else {
+            self.enqueued()
         }
     }
 
@@ -133,7 +120,7 @@ impl Queue {
         (number, backlog.len())
     }
 
-    /// Prefer [`sites::queue`](crate::sites::queue), which takes no lock.
+    /// Prefer [`handles::queue`](crate::handles::queue), which takes no lock.
     pub(crate) fn find(handle: Handle) -> Option<Arc<Self>> {
         lock(&QUEUES).get(&handle).cloned()
     }
@@ -160,11 +147,13 @@ fn describe(
     let get = next.clGetDeviceInfo;
     // Two cards of one model differ in their UUID or, failing that, in their place in the list.
     let uuid = info::<[u8; 16]>(get, device, CL_DEVICE_UUID_KHR).filter(|uuid| *uuid != [0; 16]);
-    let place = next.devices(platform).iter().position(|each| *each == device).ok_or(device);
-    let place = (uuid.is_none() || place.is_err()).then_some(place);
+    let place = next.devices(platform).iter().position(|each| *each == device);
+    // A sub-device is not in the list and has its parent's UUID, so only its handle tells.
+    let sub_device = place.is_none().then_some(device);
+    let place = place.filter(|_| uuid.is_none());
     Device {
         name: text(get, device, CL_DEVICE_NAME).unwrap_or_else(|| "unnamed device".into()),
-        identity: FixedState::default().hash_one((platform_name, uuid, place)),
+        identity: FixedState::default().hash_one((platform_name, uuid, place, sub_device)),
         resolution_ns: info::<usize>(get, device, CL_DEVICE_PROFILING_TIMER_RESOLUTION).unwrap_or(1)
             as u64,
         is_host: info::<u64>(get, device, CL_DEVICE_TYPE)

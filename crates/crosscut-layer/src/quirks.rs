@@ -29,7 +29,7 @@ impl Quirks {
     /// Whether a command must be asked about as soon as it is enqueued, or else all the time until
     /// the next wait would count as its own. Its event is new then, so it has no callback to run.
     #[inline]
-    pub(crate) fn needs_prompt_query(self, command_type: Option<u32>) -> bool {
+    pub(crate) fn needs_prompt_query(self, command_type: u32) -> bool {
         const WITHOUT_DEVICE_WORK: [u32; 5] = [
             CL_COMMAND_SVM_MAP,
             CL_COMMAND_SVM_UNMAP,
@@ -37,7 +37,6 @@ impl Quirks {
             CL_COMMAND_SVM_FREE,
             CL_COMMAND_MIGRATE_MEM_OBJECTS,
         ];
-        self.stamps_end_when_asked
-            && command_type.is_some_and(|it| WITHOUT_DEVICE_WORK.contains(&it))
+        self.stamps_end_when_asked && WITHOUT_DEVICE_WORK.contains(&command_type)
     }
 }

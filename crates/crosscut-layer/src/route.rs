@@ -1,47 +1,30 @@
 //! Gets the hooks between the program and its drivers, so that each call meets them once.
+//!
+//! There are two routes, and the recorder sets up both, since it cannot know the program's loader:
+//!
+//! - A loader that knows *layers* calls [`init_layer`], and gets a table of hooks to call in place
+//!   of its own.
+//! - One that does not is given the agent as a driver without platforms. Asked for those, it calls
+//!   [`wrap_drivers`], which opens the real drivers and writes the hooks into their tables.
 
 use std::{
     ffi::{c_char, c_void},
     mem::{MaybeUninit, offset_of},
     ptr, slice,
-    sync::{
-        OnceLock,
-        atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed},
-    },
+    sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed},
 };
 
+use crosscut_capture::note;
 use crosscut_guest::catching_panics;
 use crosscut_journal::Record;
 use libloading::Library;
 
-use crate::{cl::*, hooks, lists, observe::note, vendors::installed_drivers};
-
-/// The table beneath the layer.
-static BENEATH: OnceLock<Dispatch> = OnceLock::new();
-/// The drivers whose tables were patched.
-static WRAPPED: [OnceLock<Wrapped>; 16] = [const { OnceLock::new() }; 16];
-
-struct Wrapped {
-    table: usize,
-    entries: usize,
-    original: Dispatch,
-}
-
-fn wrapped() -> impl Iterator<Item = &'static Wrapped> {
-    WRAPPED.iter().map_while(OnceLock::get)
-}
-
-/// Where a call about `object` goes next.
-///
-/// A process can have two loaders, and so both routes. The layer then steps over a driver's hooks.
-#[inline]
-pub(crate) fn next(object: Handle) -> &'static Dispatch {
-    let original = |driver: &'static Wrapped| &driver.original;
-    let own = wrapped().find(|driver| driver.table == object.table() as usize).map(original);
-    own.or_else(|| BENEATH.get())
-        .or_else(|| wrapped().next().map(original))
-        .unwrap_or(&Dispatch::EMPTY)
-}
+use crate::{
+    cl::*,
+    dispatch::{BENEATH, WRAPPED, Wrapped, wrapped},
+    hooks, lists, notices,
+    vendors::installed_drivers,
+};
 
 /// Keeps `value` for good, and in sight of a leak checker, which would otherwise fail the program.
 fn keep<T>(value: T) -> &'static T {
@@ -92,7 +75,10 @@ pub unsafe fn init_layer(
         note(&Record::Intercepting);
     }
     // SAFETY: neither pointer is null, and the table is never freed.
-    unsafe { (*entries_out, *table_out) = (entries as u32, ptr::from_ref(keep(table)).cast()) };
+    unsafe {
+        *entries_out = entries as u32;
+        *table_out = ptr::from_ref(keep(table)).cast();
+    }
     CL_SUCCESS
 }
 
@@ -120,15 +106,10 @@ pub fn wrap_drivers() {
         // SAFETY: the loader runs the same libraries' initialisers next.
         let Ok(library) = (unsafe { Library::new(&path) }) else { continue };
         for platform in platforms(keep(library)).unwrap_or_default() {
-            let warning = format!(
-                "cannot trace the OpenCL driver {}: its table cannot be changed",
-                path.display()
-            );
-            note(&if wrap(platform).is_some() {
-                Record::Intercepting
-            } else {
-                Record::Warning(&warning)
-            });
+            match wrap(platform) {
+                Some(()) => note(&Record::Intercepting),
+                None => note(&notices::untraced_driver(&path).into()),
+            }
         }
     }
 }

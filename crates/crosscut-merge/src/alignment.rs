@@ -1,10 +1,8 @@
-//! Puts the ranks on one clock, and says how well.
+//! How well the ranks' clocks agree.
 
 use std::{collections::HashMap, fmt};
 
-use crate::{MergeError, input::Input, ranks};
-
-const YEAR_NS: u64 = 365 * 24 * 3600 * 1_000_000_000;
+use crate::input::Input;
 
 /// How far the order of events on different ranks can be trusted.
 ///
@@ -67,43 +65,4 @@ impl fmt::Display for Alignment {
             ),
         }
     }
-}
-
-/// How long after `origin`, the earliest start, a rank began.
-pub(crate) fn delay_ns(input: &Input, origin: Option<u64>) -> u64 {
-    input.run.start_unix_ns.zip(origin).map_or(0, |(start, origin)| start - origin)
-}
-
-/// The wall clock at the merged trace's time 0.
-pub(crate) fn origin(
-    inputs: &[Input],
-    warnings: &mut Vec<String>,
-) -> Result<Option<u64>, MergeError> {
-    let origin = inputs.iter().filter_map(|input| input.run.start_unix_ns).min();
-    if let Some(late) = inputs.iter().find(|input| delay_ns(input, origin) > YEAR_NS) {
-        return Err(MergeError::FarApart(late.path.clone()));
-    }
-    let (dated, undated): (Vec<_>, Vec<_>) =
-        inputs.iter().partition(|i| i.run.start_unix_ns.is_some());
-    warnings.extend(
-        ranks::list_of(undated)
-            .map(|ranks| format!("{ranks} recorded no wall clock, and so began at time 0 here")),
-    );
-
-    // A rank of the same run overlaps the time from the median start to the median end.
-    let mut starts = Vec::from_iter(dated.iter().map(|input| delay_ns(input, origin)));
-    starts.sort_unstable();
-    let mut ends = Vec::from_iter(dated.iter().map(|i| delay_ns(i, origin) + i.run.duration_ns));
-    ends.sort_unstable();
-    let apart = dated.iter().copied().filter(|input| {
-        let (start, middle) = (delay_ns(input, origin), dated.len() / 2);
-        start + input.run.duration_ns < starts[middle] || start > ends[middle]
-    });
-    warnings.extend(ranks::list_of(apart).map(|ranks| {
-        format!(
-            "{ranks} did not run at the same time as the rest: a trace is left from another run, or \
-             a host's clock is wrong"
-        )
-    }));
-    Ok(origin)
 }

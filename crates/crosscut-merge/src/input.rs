@@ -20,7 +20,7 @@ pub(crate) struct Input {
 impl Input {
     pub(crate) fn survey(path: PathBuf) -> Result<Self, MergeError> {
         let trace = open(&path)?;
-        if trace.run.origin != Origin::Recorded {
+        if trace.run.origin == Origin::Merged || trace.run.capabilities().per_iteration {
             return Err(MergeError::NotRecorded(path));
         }
         let root = trace.processes.rows().first().cloned();

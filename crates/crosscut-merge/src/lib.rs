@@ -1,14 +1,14 @@
 #![doc = include_str!("../README.md")]
 
 mod alignment;
+mod clocks;
 mod error;
-mod events;
 mod input;
 mod merge;
+mod notices;
 mod ranks;
 mod run;
 mod sampling;
-mod tables;
 
 pub use alignment::Alignment;
 pub use error::MergeError;

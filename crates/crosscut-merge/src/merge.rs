@@ -6,15 +6,9 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use crosscut_trace::{Run, Writer, replace_file};
+use crosscut_trace::{Builder, Run, Writer, replace_file};
 
-use crate::{
-    Alignment, MergeError, alignment, events,
-    input::Input,
-    ranks, run,
-    sampling::{self, Reweigher},
-    tables::Tables,
-};
+use crate::{Alignment, MergeError, clocks, input::Input, ranks, run, sampling};
 
 /// Traces that have been checked and can be written as one.
 #[derive(Debug)]
@@ -32,12 +26,12 @@ impl Merge {
         let surveyed = paths.into_iter().map(|path| Input::survey(path.into()));
         let surveyed = surveyed.collect::<Result<Vec<_>, _>>()?;
         let given = surveyed.iter().filter_map(|input| input.path.canonicalize().ok()).collect();
-        let mut warnings = Vec::new();
-        let inputs = ranks::settle(surveyed, &mut warnings);
-        Ok(Self { run: run::combine(&inputs, warnings)?, inputs, given })
+        let mut notices = Vec::new();
+        let inputs = ranks::settle(surveyed, &mut notices);
+        Ok(Self { run: run::combine(&inputs, notices)?, inputs, given })
     }
 
-    /// What the merged trace will say of the job, its warnings included.
+    /// What the merged trace will say of the job, its notices included.
     pub fn run(&self) -> &Run {
         &self.run
     }
@@ -54,7 +48,8 @@ impl Merge {
 
     /// Reads each trace again, and writes the merged one to `out`.
     pub fn write(&self, out: impl Write) -> Result<(), MergeError> {
-        let (mut writer, mut tables) = (Writer::new(out)?, Tables::default());
+        let mut writer = Writer::new(out)?;
+        let mut builder = Builder::default();
         let common = self.run.sampling.as_ref();
         for input in &self.inputs {
             let mut trace = input.load()?;
@@ -62,13 +57,15 @@ impl Merge {
             if !sampling::adds_up(input, common) {
                 trace.events.samples = Default::default();
             }
-            let delay_ns = alignment::delay_ns(input, self.run.start_unix_ns);
-            let handles = tables.add(&trace, input.rank, delay_ns);
-            let weights = Reweigher::new(input.run.sampling.as_ref(), common, trace.threads.len());
-            events::translate(&mut trace.events, &handles, delay_ns, weights);
-            writer.events(&trace.events)?;
+            sampling::reweigh(&mut trace, common);
+            for process in trace.processes.rows_mut() {
+                process.rank = Some(input.rank);
+            }
+            // A name does not tell whether two ranks shared a device, so each keeps its own.
+            builder.append(trace, clocks::delay_ns(input, self.run.start_unix_ns));
+            writer.events(&builder.take_events())?;
         }
-        let mut merged = tables.finish();
+        let mut merged = builder.finish();
         merged.run = self.run.clone();
         Ok(writer.finish(&merged)?)
     }

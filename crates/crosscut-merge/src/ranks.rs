@@ -2,10 +2,12 @@
 
 use std::{collections::HashMap, fmt::Write};
 
-use crate::input::Input;
+use crosscut_trace::Notice;
+
+use crate::{input::Input, notices};
 
 /// Drops copies, numbers the traces that have no rank, and sorts by rank.
-pub(crate) fn settle(surveyed: Vec<Input>, warnings: &mut Vec<String>) -> Vec<Input> {
+pub(crate) fn settle(surveyed: Vec<Input>, found: &mut Vec<Notice>) -> Vec<Input> {
     let (mut inputs, mut copies) = (Vec::<Input>::new(), Vec::new());
     let mut seen = HashMap::new();
     for input in surveyed {
@@ -35,30 +37,13 @@ pub(crate) fn settle(surveyed: Vec<Input>, warnings: &mut Vec<String>) -> Vec<In
 
     let ranks = Vec::from_iter(inputs.iter().map(|input| input.rank));
     let repeated = ranks.windows(2).filter(|pair| pair[0] == pair[1]).map(|pair| pair[0]);
-    let found = [
-        ("missing", spell(gaps(&ranks, expected)), "totals and spreads cover only the other ranks"),
-        ("repeated", list(copies), "the same recording was given again, and is counted once"),
-        (
-            "repeated",
-            list(repeated),
-            "different recordings were added together; leave out those of other runs",
-        ),
-        (
-            "numbered",
-            list(numbered),
-            "no launcher gave them a rank, so they are in the order given",
-        ),
-    ];
-    for (what, ranks, meaning) in found {
-        warnings.extend(ranks.map(|ranks| format!("{what} {ranks}: {meaning}")));
-    }
     let smaller =
         inputs.iter().filter(|input| input.run.ranks.is_some() && input.run.ranks != launched);
-    warnings.extend(list_of(smaller).map(|ranks| {
-        format!(
-            "{ranks} came from a job of fewer ranks than the rest; leave out traces of other runs"
-        )
-    }));
+    found.extend(spell(gaps(&ranks, expected)).map(|ranks| notices::missing(&ranks)));
+    found.extend(list(copies).map(|ranks| notices::given_again(&ranks)));
+    found.extend(list(repeated).map(|ranks| notices::recorded_again(&ranks)));
+    found.extend(list(numbered).map(|ranks| notices::numbered(&ranks)));
+    found.extend(list_of(smaller).map(|ranks| notices::from_smaller_job(&ranks)));
     inputs
 }
 

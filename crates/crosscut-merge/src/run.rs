@@ -1,33 +1,36 @@
 //! The facts about the job as a whole.
 
-use crosscut_trace::{Exit, Origin, ProfilingVerbosity, Run};
+use crosscut_trace::{Exit, Notice, Origin, ProfilingVerbosity, Run};
 use indexmap::IndexMap;
 
-use crate::{Alignment, MergeError, alignment, input::Input, ranks, sampling};
+use crate::{Alignment, MergeError, clocks, input::Input, notices, ranks, sampling};
 
-/// `warnings` are those found so far.
-pub(crate) fn combine(inputs: &[Input], mut warnings: Vec<String>) -> Result<Run, MergeError> {
+/// `found` has the notices so far.
+pub(crate) fn combine(inputs: &[Input], mut found: Vec<Notice>) -> Result<Run, MergeError> {
     let first = inputs.first().ok_or(MergeError::NoInput)?;
     let runs = || inputs.iter().map(|input| &input.run);
     let mut run = Run::default();
     run.origin = Origin::Merged;
     run.ranks = ranks::launched(inputs);
+    let mut capabilities = first.run.capabilities();
+    capabilities.host_calls = runs().all(|run| run.capabilities().host_calls);
+    capabilities.wall_time = runs().all(|run| run.capabilities().wall_time);
+    run.set_capabilities(capabilities);
 
-    run.start_unix_ns = alignment::origin(inputs, &mut warnings)?;
-    let end_ns = |input| alignment::delay_ns(input, run.start_unix_ns) + input.run.duration_ns;
+    run.start_unix_ns = clocks::origin(inputs, &mut found)?;
+    let end_ns = |input| clocks::delay_ns(input, run.start_unix_ns) + input.run.duration_ns;
     run.duration_ns = inputs.iter().map(end_ns).max().unwrap_or(0);
     run.wall_clock_error_ns =
         runs().try_fold(0, |most, run| Some(run.wall_clock_error_ns?.max(most)));
-    let alignment = Alignment::of(inputs);
-    warnings.extend((alignment != Alignment::OneHost).then(|| alignment.to_string()));
+    found.extend(notices::alignment(Alignment::of(inputs)));
 
-    run.verbosity = least_verbosity(inputs, &mut warnings);
+    run.verbosity = least_verbosity(inputs, &mut found);
     run.command = first.run.command.clone();
     if run.verbosity == ProfilingVerbosity::None {
         run.command.truncate(1);
     }
-    run.exit = exit(inputs, &mut warnings);
-    run.sampling = sampling::common(inputs, &mut warnings);
+    run.exit = exit(inputs, &mut found);
+    run.sampling = sampling::common(inputs, &mut found);
     for input in inputs {
         let (lost, own) = (&mut run.lost, input.run.lost);
         let left_out =
@@ -36,66 +39,85 @@ pub(crate) fn combine(inputs: &[Input], mut warnings: Vec<String>) -> Result<Run
         lost.commands = lost.commands.saturating_add(own.commands);
         lost.spans = lost.spans.saturating_add(own.spans);
     }
-    warnings.extend(own_warnings(inputs));
-    run.warnings = warnings;
+    for notice in found.into_iter().chain(own_notices(inputs)) {
+        run.add_notice(notice);
+    }
     Ok(run)
 }
 
-fn least_verbosity(inputs: &[Input], warnings: &mut Vec<String>) -> ProfilingVerbosity {
+fn least_verbosity(inputs: &[Input], found: &mut Vec<Notice>) -> ProfilingVerbosity {
     let levels = || inputs.iter().map(|input| input.run.verbosity);
     let least = levels().fold(ProfilingVerbosity::Detailed, ProfilingVerbosity::clamp_to);
     if levels().any(|level| level != least) {
         let ranks = ranks::list_of(inputs.iter().filter(|input| input.run.verbosity == least));
-        warnings.extend(ranks.map(|ranks| {
-            format!("{ranks} recorded only at verbosity {least}, so the rest are lowered to that")
-        }));
+        found.extend(ranks.map(|ranks| notices::least_verbose(&ranks, least)));
     }
     least
 }
 
 /// That of the lowest rank that failed. Success needs every rank's.
-fn exit(inputs: &[Input], warnings: &mut Vec<String>) -> Option<Exit> {
-    let mut by_exit = IndexMap::<_, Vec<&Input>>::new();
-    for input in inputs {
-        let how = match input.run.exit {
-            Some(Exit::Code(0)) => continue,
-            Some(Exit::Code(code)) => format!("exited with status {code}"),
-            Some(Exit::Signal(signal)) => format!("died of signal {signal}"),
-            None => "did not record an exit".into(),
-        };
-        by_exit.entry(how).or_default().push(input);
+fn exit(inputs: &[Input], found: &mut Vec<Notice>) -> Option<Exit> {
+    let mut failures: Vec<(Option<Exit>, Vec<&Input>)> = Vec::new();
+    for input in inputs.iter().filter(|input| input.run.exit != Some(Exit::Code(0))) {
+        match failures.iter_mut().find(|(exit, _)| *exit == input.run.exit) {
+            Some((_, alike)) => alike.push(input),
+            None => failures.push((input.run.exit, vec![input])),
+        }
     }
-    let exit = match by_exit.values().find_map(|inputs| inputs[0].run.exit) {
-        None if by_exit.is_empty() => Some(Exit::Code(0)),
-        failure => failure,
-    };
-    for (how, inputs) in by_exit {
-        warnings.extend(ranks::list_of(inputs).map(|ranks| format!("{ranks} {how}")));
+    if failures.is_empty() {
+        return Some(Exit::Code(0));
     }
-    exit
+    for (exit, alike) in &failures {
+        let ranks = ranks::list_of(alike.iter().copied());
+        found.extend(ranks.map(|ranks| notices::failed(&ranks, *exit)));
+    }
+    failures.into_iter().find_map(|(exit, _)| exit)
 }
 
-/// Each of the ranks' own warnings once. Those that differ only in their numbers count as one.
-fn own_warnings(inputs: &[Input]) -> impl Iterator<Item = String> {
-    let mut alike = IndexMap::<_, Vec<(&Input, &String)>>::new();
+/// What two notices share if they differ only in their figures.
+#[derive(Clone, PartialEq, Eq, Hash)]
+enum Likeness {
+    Coded {
+        code: String,
+        subject: Option<String>,
+        cause: Option<String>,
+    },
+    /// A format 1 trace has only messages, so their words are compared without their digits.
+    Uncoded(String),
+}
+
+impl Likeness {
+    fn of(notice: &Notice) -> Self {
+        let Notice { code, subject, cause, .. } = notice.clone();
+        if notice.is_coded() {
+            Self::Coded { code, subject, cause }
+        } else {
+            Self::Uncoded(notice.message.replace(|c: char| c.is_ascii_digit(), ""))
+        }
+    }
+}
+
+/// Each of the ranks' own notices once. Those that differ only in their figures count as one.
+fn own_notices(inputs: &[Input]) -> impl Iterator<Item = Notice> {
+    let mut alike = IndexMap::<_, Vec<(&Input, Notice)>>::new();
     for input in inputs {
-        // One rank's warnings about its devices 0 and 1 stay apart.
+        // Two like notices of one rank stay apart.
         let mut seen = IndexMap::<_, usize>::new();
-        for warning in &input.run.warnings {
-            let words = warning.replace(|c: char| c.is_ascii_digit(), "");
-            let nth = *seen.entry(words.clone()).and_modify(|nth| *nth += 1).or_default();
-            alike.entry((words, nth)).or_default().push((input, warning));
+        for notice in input.run.notices() {
+            let likeness = Likeness::of(&notice);
+            let nth = *seen.entry(likeness.clone()).and_modify(|nth| *nth += 1).or_default();
+            alike.entry((likeness, nth)).or_default().push((input, notice));
         }
     }
     alike.into_values().filter_map(|group| {
-        let (first, text) = group[0];
+        let (first, notice) = group[0].clone();
         let ranks = ranks::list_of(group.iter().map(|&(input, _)| input))?;
-        Some(if group.iter().any(|&(_, other)| other != text) {
-            format!("{ranks} (the numbers vary; these are rank {}'s): {text}", first.rank)
+        Some(if group.iter().any(|(_, other)| *other != notice) {
+            notices::with_varying_figures(&ranks, first.rank, notice)
         } else if group.len() < inputs.len() {
-            format!("{ranks}: {text}")
+            notices::of_some(&ranks, notice)
         } else {
-            text.clone()
+            notice
         })
     })
 }

@@ -6,9 +6,9 @@ use crosscut_journal::Record;
 
 use crate::{
     attributes::{Attributes, Form},
+    notices::note,
     ranges::{self, UNRECORDED},
     registered::{self, Domain},
-    warnings::note,
 };
 
 /// `NvtxGetExportTableFunc_t`.

@@ -17,10 +17,10 @@ use self::{
 use crate::{
     attributes::Event,
     callbacks::{UNTRACKED, callbacks, numbered},
+    notices,
     payloads::{Payload, Payloads, list},
     ranges::{self, UNRECORDED},
     registered::Domain,
-    warnings,
 };
 
 const PAYLOAD_MODULE: u16 = 2;
@@ -69,7 +69,7 @@ pub unsafe fn initialize_extension(module: *const ExtensionModule) -> bool {
         (PAYLOAD_MODULE, [PAYLOAD_VERSION, _]) => payload_functions,
         (COUNTERS_MODULE, _) if module.version == COUNTERS_VERSION => counter_functions,
         (PAYLOAD_MODULE | COUNTERS_MODULE, _) => {
-            crosscut_guest::catching_panics(|| warnings::UNKNOWN_VERSION.give());
+            crosscut_guest::catching_panics(|| notices::UNKNOWN_VERSION.give());
             return false;
         }
         // The memory extension describes heaps to debuggers. It has nothing that takes time.
@@ -116,7 +116,7 @@ callbacks! {
     }
     fn is_domain_enabled(_domain: Domain) -> u8 = 1; { 1 }
     fn timestamp() -> i64 = 0; { monotonic_ns().cast_signed() }
-    fn submit_deferred() { warnings::DEFERRED.give() }
+    fn submit_deferred() { notices::DEFERRED.give() }
 
     fn register_counter(domain: Domain, given: Option<&CounterAttributes>) -> u64 = 0; {
         given.map_or(0, |given| counters::register(domain, given))

@@ -8,13 +8,13 @@ mod callbacks;
 mod decode;
 #[allow(unsafe_code)]
 mod extension;
+mod notices;
 #[allow(unsafe_code)]
 mod payloads;
 mod ranges;
 mod registered;
 mod registry;
 mod schema;
-mod warnings;
 
 pub use callbacks::{GetExportTable, initialize};
 pub use extension::{ExtensionModule, initialize_extension};

@@ -9,9 +9,9 @@ use smallvec::SmallVec;
 use crate::{
     attributes::Event,
     decode::Decoded,
+    notices::{self, note},
     payloads::Payloads,
     registered::{Domain, name},
-    warnings::{self, note},
 };
 
 /// The ID of a range that began while nothing was being recorded.
@@ -84,7 +84,7 @@ fn describe(decoded: Decoded) {
 
 pub(crate) fn fields_of(decoded: Decoded) -> Vec<(String, String)> {
     if decoded.is_partial {
-        warnings::UNDECODED.give();
+        notices::UNDECODED.give();
     }
     let message = decoded.message.map(|message| ("message".into(), message));
     message.into_iter().chain(decoded.fields).collect()
@@ -116,9 +116,7 @@ pub(crate) fn push(domain: Domain, event: &Event<'_>) {
     with_pushed(|pushed| {
         if pushed.len() == DEEPEST {
             pushed.drain(..DEEPEST / 2);
-            note(&Record::Warning(&format!(
-                "NVTX ranges were pushed over {DEEPEST} deep, so the oldest stay unfinished even if popped"
-            )));
+            note(&notices::pushed_too_deep(DEEPEST).into());
         }
         pushed.push((domain, span));
         Some(())

@@ -6,6 +6,8 @@ use crosscut_counters::{Event, ThreadCounters};
 use crosscut_guest::on_own_stack;
 use crosscut_journal::{Journal, Record, SpanId, Stream};
 
+use crate::notices;
+
 thread_local! {
     static OPEN: RefCell<Option<Box<Counters>>> = const { RefCell::new(None) };
 }
@@ -73,13 +75,11 @@ impl Counters {
                 });
                 if let Some(why) = why.filter(|_| !*is_explained) {
                     *is_explained = true;
-                    stream.record(&Record::Warning(&format!("spans cannot count {name}: {why}")));
+                    stream.record(&notices::cannot_count(name, why).into());
                 }
                 if index.is_some_and(|index| self.counters.is_estimated(index)) && !*is_explained {
                     *is_explained = true;
-                    stream.record(&Record::Warning(&format!(
-                        "spans' counts of {name} are estimates, because events took turns on the hardware; count fewer"
-                    )));
+                    stream.record(&notices::counts_are_estimates(name).into());
                 }
                 known[index?]
             },

@@ -3,6 +3,7 @@
 
 mod counts;
 mod label;
+mod notices;
 mod write;
 
 pub use crosscut_journal::{Label, SpanId, is_on};

@@ -9,7 +9,9 @@ use std::{
 };
 
 use crosscut_assemble::AGENT_FILE;
-use crosscut_journal::JOURNAL_VARIABLE;
+use crosscut_journal::{JOURNAL_VARIABLE, Notice};
+
+use crate::notices;
 
 pub(crate) const PYTHON_VARIABLE: &str = "PYTHONPERFSUPPORT";
 const NVTX_VARIABLE: &str = "NVTX_INJECTION64_PATH";
@@ -20,12 +22,12 @@ const JAVA_FLAGS: &str = "-XX:+IgnoreUnrecognizedVMOptions -XX:+PreserveFramePoi
 /// The recorder's own environment, with changes.
 pub(crate) struct Environment {
     changed: BTreeMap<&'static str, OsString>,
-    pub(crate) warning: Option<String>,
+    pub(crate) notice: Option<Notice>,
 }
 
 impl Environment {
     pub(crate) fn new(journal: &Path, agent: &Path) -> Self {
-        let mut this = Self { changed: BTreeMap::new(), warning: None };
+        let mut this = Self { changed: BTreeMap::new(), notice: None };
         this.set(JOURNAL_VARIABLE, journal);
         // The agent comes first because ocl-icd 2.3.1 leaves children only the first layer.
         for list in ["OPENCL_LAYERS", "OCL_ICD_FILENAMES"] {
@@ -33,12 +35,7 @@ impl Environment {
         }
         match users(NVTX_VARIABLE) {
             None => this.set(NVTX_VARIABLE, agent),
-            Some(tool) => {
-                let tool = tool.display();
-                this.warning = Some(format!(
-                    "NVTX ranges are not recorded, because another tool holds {NVTX_VARIABLE} ({tool}); unset it"
-                ));
-            }
+            Some(tool) => this.notice = Some(notices::nvtx_is_taken(NVTX_VARIABLE, &tool)),
         }
         this
     }

@@ -1,4 +1,12 @@
 //! Records another process into a file.
+//!
+//! A launch goes in this order, so that nothing of the program is missed and nothing is lost:
+//!
+//! 1. Check the options and the output, take over the signals, and make the journal.
+//! 2. Fork a child that waits before its `exec`, and attach the sampler and the counters to it. If
+//!    perf_event is refused, fork it again with the agent preloaded, to sample by CPU timers.
+//! 3. Let it run. Until it ends, journal what is seen and pass on the signals that it missed.
+//! 4. Assemble and save the trace. Only then is the journal removed.
 
 use std::{
     ffi::OsString,
@@ -8,7 +16,7 @@ use std::{
 };
 
 use crosscut_counters::ProcessCounters;
-use crosscut_journal::{Ending, Launch, Note, Record};
+use crosscut_journal::{Ending, Launch, Note, Notice, Record};
 use crosscut_sampler::{Target, TimerSampler};
 use rustix::process::{Resource, Rlimit};
 
@@ -20,14 +28,15 @@ use crate::{
     environment::Environment,
     host, job_control,
     monitor::Monitor,
+    notices,
     options::Plan,
     output::{self, Output},
     perf_maps,
     processes::{self, is_running},
     rank,
-    sampling::Watch,
+    sampling::SamplerSetup,
     signals::{Arrival, Signals},
-    storage::Held,
+    storage::OwnedJournal,
     users::UserChanges,
 };
 
@@ -54,7 +63,7 @@ pub struct Job {
 struct Session {
     plan: Plan,
     output: Output,
-    held: Held,
+    owned: OwnedJournal,
     signals: Signals,
     /// Those to close once the program has them.
     unwanted_descriptors: Vec<RawFd>,
@@ -73,11 +82,16 @@ impl Job {
     }
 
     /// Runs `command` to its end. `agent` is `crosscut-agent`, built as a shared library.
+    ///
+    /// # Errors
+    ///
+    /// If an option or the output is unfit, the program cannot be run, or the trace cannot be saved.
+    /// What merely cannot be measured is a notice in the trace.
     pub fn launch(&self, command: &[OsString], agent: &[u8]) -> Result<Saved, Error> {
         let mut session = Session::begin(self, true)?;
         let started = session.launch(self, command, agent);
         let (child, _agent, launch, mut monitor) =
-            started.inspect_err(|_| _ = session.held.discard())?;
+            started.inspect_err(|_| _ = session.owned.discard())?;
         tell_outer_recorder();
         let users = session.follow(child, &mut monitor);
         let (ending, cpu_time) = child.reap();
@@ -86,8 +100,9 @@ impl Job {
         let died_of_interrupt =
             session.signals.was_interrupted && ending == Ending::Killed(libc::SIGINT);
         monitor.stop(ending, Some(cpu_time));
-        let warnings = users.warning().into_iter().chain(session.survivors_warning(&monitor));
-        warnings.for_each(|text| monitor.notebook.keep(Note::Warning(text)));
+        for notice in users.notice().into_iter().chain(session.survivors_notice(&monitor)) {
+            monitor.notes.write_essential(notice.into());
+        }
 
         let mut saved = session.finish(&launch, monitor)?;
         // Bare, a Ctrl-C at this point would have met the shell's next command.
@@ -98,10 +113,14 @@ impl Job {
 
     /// Samples and counts a running process until it ends, the duration passes or the caller is
     /// sent a signal such as SIGINT. The process is left running.
+    ///
+    /// # Errors
+    ///
+    /// As [`launch`](Self::launch), and if the process cannot be watched.
     pub fn attach(&self, pid: u32) -> Result<Saved, Error> {
         let mut session = Session::begin(self, false)?;
         let (launch, mut monitor) =
-            session.attach(pid).inspect_err(|_| _ = session.held.discard())?;
+            session.attach(pid).inspect_err(|_| _ = session.owned.discard())?;
         while !monitor.is_over() && is_running(pid) && session.signals.read().is_empty() {
             monitor.tick(session.signals.as_fd());
         }
@@ -120,8 +139,9 @@ impl Session {
         let output = Output::check(path)?;
         let signals =
             Signals::take(launches).map_err(|error| Error::System("take signals", error))?;
-        let held = Held::create(&output.path, job.journal_folder.as_deref(), &plan.settings)?;
-        Ok(Self { plan, output, held, signals, unwanted_descriptors })
+        let owned =
+            OwnedJournal::create(&output.path, job.journal_folder.as_deref(), &plan.settings)?;
+        Ok(Self { plan, output, owned, signals, unwanted_descriptors })
     }
 
     /// Records until the program has ended.
@@ -129,10 +149,10 @@ impl Session {
         let mut users = UserChanges::default();
         loop {
             monitor.tick(self.signals.as_fd());
-            while let Some(pid) = monitor.notebook.lately_ended.pop_first() {
+            while let Some(pid) = monitor.notes.lately_ended.pop_first() {
                 users.look_at(pid);
             }
-            users.look_at_some(&monitor.notebook.living);
+            users.look_at_some(&monitor.notes.living);
             let missed = match child.own_group() {
                 Some(_) => self.signals.read(),
                 None => self.signals.read_unshared(),
@@ -148,17 +168,13 @@ impl Session {
         }
     }
 
-    fn survivors_warning(&self, monitor: &Monitor) -> Option<String> {
-        let mut survivors = monitor.notebook.living.clone();
+    fn survivors_notice(&self, monitor: &Monitor) -> Option<Notice> {
+        let mut survivors = monitor.notes.living.clone();
         if !monitor.sees_every_process {
-            survivors.extend(processes::writers_of(self.held.journal.folder()));
+            survivors.extend(processes::writers_of(self.owned.journal.folder()));
         }
         let count = survivors.into_iter().filter(|&pid| is_running(pid)).count();
-        (count > 0).then(|| {
-            format!(
-                "processes that outlived the program, and are recorded only up to its end: {count}"
-            )
-        })
+        (count > 0).then(|| notices::surviving_processes(count))
     }
 
     fn launch(
@@ -167,19 +183,19 @@ impl Session {
         command: &[OsString],
         agent: &[u8],
     ) -> Result<(Child, Unpacked, Launch, Monitor), Error> {
-        let (plan, folder) = (&self.plan, self.held.journal.folder());
+        let (plan, folder) = (&self.plan, self.owned.journal.folder());
         let agent = Unpacked::new(agent, folder)?;
-        let mut environment = Environment::new(&self.held.unique_path(), &agent.path);
+        let mut environment = Environment::new(&self.owned.unique_path(), &agent.path);
         if job.runtime_stacks {
             environment.name_runtime_frames();
         }
         let mut waiting = Waiting::fork(command, &environment, &self.signals)?;
         let inherited_limit = raise_descriptor_limit();
-        let mut watch = match Watch::by_perf(plan, Target::AtExec(waiting.child.pid())) {
-            Ok(watch) => watch,
+        let mut setup = match SamplerSetup::by_perf(plan, Target::AtExec(waiting.child.pid())) {
+            Ok(setup) => setup,
             Err(why) => match plan.options.samples.then(|| TimerSampler::new(plan.period_ns())) {
-                None => Watch::refused(plan, &why),
-                Some(Err(error)) => Watch::refused(
+                None => SamplerSetup::refused(plan, &why),
+                Some(Err(error)) => SamplerSetup::refused(
                     plan,
                     &format!("CPU timers have no memory to share: {error}; and {why}"),
                 ),
@@ -191,17 +207,17 @@ impl Session {
                     let _ = rustix::process::setrlimit(Resource::Nofile, inherited_limit);
                     waiting = Waiting::fork(command, &environment, &self.signals)?;
                     raise_descriptor_limit();
-                    Watch::by_timers(plan, timers, &why)
+                    SamplerSetup::by_timers(plan, timers, &why)
                 }
             },
         };
-        watch.notes.extend(environment.warning.map(Note::Warning));
+        setup.notes.extend(environment.notice.map(Note::from));
         let (pid, words) =
             (waiting.child.pid(), command.iter().map(|word| word.to_string_lossy().into()));
         let launch =
             Launch { runtime_stacks: job.runtime_stacks, ..self.describe(pid, words.collect()) };
         descriptors::release(&self.unwanted_descriptors, &self.output.path);
-        let monitor = self.monitor(&launch, watch, ProcessCounters::at_exec(pid, &plan.events))?;
+        let monitor = self.monitor(&launch, setup, ProcessCounters::at_exec(pid, &plan.events))?;
         self.signals.post_witness();
         Ok((waiting.exec()?, agent, launch, monitor))
     }
@@ -211,17 +227,15 @@ impl Session {
             return Err(Error::Attach(pid, "there is no such process".into()));
         }
         raise_descriptor_limit();
-        let mut watch = Watch::by_perf(&self.plan, Target::Running(pid))
+        let mut setup = SamplerSetup::by_perf(&self.plan, Target::Running(pid))
             .map_err(|why| Error::Attach(pid, why.to_string()))?;
-        watch.notes.push(Note::Warning(
-            "OpenCL commands and NVTX ranges are not recorded in a running process; for those, launch it under \"crosscut record\"".into(),
-        ));
+        setup.notes.push(notices::attached().into());
         let words = fs::read(format!("/proc/{pid}/cmdline")).unwrap_or_default();
         let words =
             String::from_utf8_lossy(&words).split_terminator('\0').map(String::from).collect();
         let launch = Launch { was_running: true, ..self.describe(pid, words) };
         let monitor =
-            self.monitor(&launch, watch, ProcessCounters::attach(pid, &self.plan.events))?;
+            self.monitor(&launch, setup, ProcessCounters::attach(pid, &self.plan.events))?;
         Ok((launch, monitor))
     }
 
@@ -237,27 +251,27 @@ impl Session {
     fn monitor(
         &self,
         launch: &Launch,
-        mut watch: Watch,
+        mut setup: SamplerSetup,
         counters: ProcessCounters,
     ) -> Result<Monitor, Error> {
-        watch.notes.extend(self.held.leftover.iter().map(|journal| {
-            Note::Warning(format!("an earlier recording was left unfinished; run \"crosscut recover {}\", or delete it", journal.display()))
-        }));
-        Monitor::start(&self.held.journal, &self.plan, launch.clone(), watch, counters)
+        if let Some(journal) = &self.owned.leftover {
+            setup.notes.push(notices::leftover_journal(journal).into());
+        }
+        Monitor::start(&self.owned.journal, &self.plan, launch.clone(), setup, counters)
     }
 
     fn finish(&self, launch: &Launch, monitor: Monitor) -> Result<Saved, Error> {
-        let folder = self.held.journal.folder();
+        let folder = self.owned.journal.folder();
         if !folder.exists() {
             let why = "it was removed while the program ran; keep it out of the program's way with --journal-dir";
             return Err(Error::BadJournal(folder.into(), why.into()));
         }
         let assembled = monitor.assemble(None)?;
         let is_damaged = assembled.is_damaged;
-        let saved = self.held.save(assembled, &self.output)?;
+        let saved = self.owned.save(assembled, &self.output)?;
         if !is_damaged {
             perf_maps::remove(launch, &saved.trace, folder);
-            self.held.discard();
+            self.owned.discard();
         }
         Ok(saved)
     }
@@ -265,12 +279,9 @@ impl Session {
 
 /// If this recorder is itself being recorded, the other trace must say why it lacks so much.
 fn tell_outer_recorder() {
-    let warning = Record::Warning(
-        "the program ran \"crosscut record\" itself, so the spans, ranges and commands of what that \
-         launched are in its trace and not in this one",
-    );
     if let Some(outer) = crosscut_journal::current() {
-        crosscut_journal::with_stream(outer, |stream| stream.record(&warning));
+        let record = Record::from(notices::nested_recording());
+        crosscut_journal::with_stream(outer, |stream| stream.record(&record));
     }
 }
 

@@ -16,7 +16,8 @@ mod job;
 #[allow(unsafe_code)]
 mod job_control;
 mod monitor;
-mod notebook;
+mod note_writer;
+mod notices;
 mod options;
 mod output;
 mod perf_maps;

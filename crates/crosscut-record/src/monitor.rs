@@ -1,4 +1,11 @@
 //! Keeps samples and counts flowing into the journal for as long as a recording lasts.
+//!
+//! Its owner calls [`Monitor::tick`] in a loop. Each tick waits up to 10 ms, drains the sampler, and
+//! moves through three phases:
+//!
+//! 1. *Waiting*, during `--delay`. The journal is paused, and the counts so far become the baseline.
+//! 2. *Recording*. Counters are read at intervals that grow with the time so far.
+//! 3. *Over*, after `--duration` or the program's end. The journal is paused again.
 
 use std::{os::fd::BorrowedFd, time::Duration};
 
@@ -11,7 +18,10 @@ use rustix::{
     time::{ClockId, clock_gettime},
 };
 
-use crate::{Error, child::CpuTime, host, notebook::Notebook, options::Plan, sampling::Watch};
+use crate::{
+    Error, child::CpuTime, host, note_writer::NoteWriter, notices, options::Plan,
+    sampling::SamplerSetup,
+};
 
 const TICK_NS: u64 = 10_000_000;
 /// Counters are read at every tick at first, and later at this share of the time so far.
@@ -22,7 +32,7 @@ const PAUSE_PER_READING_COST: u64 = 50;
 
 pub(crate) struct Monitor {
     journal: Journal,
-    pub(crate) notebook: Notebook,
+    pub(crate) notes: NoteWriter,
     sampler: Option<Box<dyn Sampler>>,
     pub(crate) sees_every_process: bool,
     /// The CPU time that one unit of weight stands for, and whether the kernel's is included.
@@ -56,29 +66,30 @@ impl Monitor {
         journal: &Journal,
         plan: &Plan,
         launch: Launch,
-        watch: Watch,
+        setup: SamplerSetup,
         counters: ProcessCounters,
     ) -> Result<Self, Error> {
         let stream = journal
             .new_stream()
             .map_err(|error| Error::NewJournal(journal.folder().into(), error.to_string()))?;
-        let (mut notebook, mut coverage) = (Notebook::new(stream), None);
-        notebook.keep(Note::Launch(launch.into()));
-        notebook.keep(Note::Ticks(journal.now()));
-        for note in watch.notes {
+        let mut notes = NoteWriter::new(stream);
+        let mut coverage = None;
+        notes.write_essential(Note::Launch(launch.into()));
+        notes.write_essential(Note::Ticks(journal.now()));
+        for note in setup.notes {
             if let Note::Sampling { period_ns, includes_kernel, .. } = note {
                 coverage = period_ns
                     .map(|ns| (ns, includes_kernel))
                     .filter(|_| plan.options.delay.is_zero());
             }
-            notebook.keep(note);
+            notes.write_essential(note);
         }
         journal.set_paused(true);
         let mut monitor = Self {
             journal: journal.clone(),
-            notebook,
-            sampler: watch.sampler,
-            sees_every_process: watch.sees_every_process,
+            notes,
+            sampler: setup.sampler,
+            sees_every_process: setup.sees_every_process,
             coverage,
             counters,
             baselines: vec![(0, None); plan.events.len()],
@@ -111,7 +122,7 @@ impl Monitor {
         match self.phase {
             Phase::Waiting { until_ns } if now_ns >= until_ns => {
                 self.read_counters(None);
-                self.sampler.iter_mut().for_each(|sampler| sampler.set_sampling(true));
+                self.set_sampling(true);
                 self.open(now_ns);
             }
             Phase::Recording { until_ns } if now_ns >= until_ns => {
@@ -126,34 +137,43 @@ impl Monitor {
     fn take_reading(&mut self, now_ns: u64) {
         let started_ns = own_cpu_ns();
         if let Some(counts) = self.read_counters(Some(now_ns)) {
-            self.notebook.jot(counts);
+            self.notes.write(counts);
         }
         let cost_ns = own_cpu_ns() - started_ns;
-        self.notebook.jot(Note::Ticks(self.journal.now()));
-        let elapsed_ns = now_ns - self.notebook.window_ns.start;
+        self.notes.write(Note::Ticks(self.journal.now()));
+        let elapsed_ns = now_ns - self.notes.window_ns.start;
         let pause_ns = (TICK_NS * 9 / 10).max(elapsed_ns / READINGS_PER_ELAPSED);
         self.next_reading_ns = now_ns + pause_ns.max(cost_ns * PAUSE_PER_READING_COST);
     }
 
     fn drain(&mut self) {
-        self.sampler
-            .iter_mut()
-            .for_each(|sampler| sampler.drain(&mut |seen| self.notebook.observe(seen)));
+        if let Some(sampler) = &mut self.sampler {
+            sampler.drain(&mut |seen| self.notes.observe(seen));
+        }
+    }
+
+    fn set_sampling(&mut self, is_on: bool) {
+        if let Some(sampler) = &mut self.sampler {
+            sampler.set_sampling(is_on);
+        }
     }
 
     fn open(&mut self, time_ns: u64) {
         let until_ns = self.duration.map_or(u64::MAX, |duration| after(time_ns, duration));
-        self.notebook.keep(Note::Opened { time_ns, unix_ns: host::unix_ns() });
-        self.notebook.jot(Note::Counts(time_ns, vec![Some(0); self.baselines.len()]));
-        (self.notebook.window_ns, self.phase) = (time_ns..until_ns, Phase::Recording { until_ns });
+        self.notes.write_essential(Note::Opened { time_ns, unix_ns: host::unix_ns() });
+        self.notes.write(Note::Counts(time_ns, vec![Some(0); self.baselines.len()]));
+        self.notes.window_ns = time_ns..until_ns;
+        self.phase = Phase::Recording { until_ns };
         self.journal.set_paused(false);
     }
 
     fn close(&mut self, time_ns: u64) {
         self.journal.set_paused(true);
-        self.sampler.iter_mut().for_each(|sampler| sampler.set_sampling(false));
-        self.read_counters(Some(time_ns)).into_iter().for_each(|counts| self.notebook.keep(counts));
-        self.notebook.keep(Note::Closed(time_ns));
+        self.set_sampling(false);
+        if let Some(counts) = self.read_counters(Some(time_ns)) {
+            self.notes.write_essential(counts);
+        }
+        self.notes.write_essential(Note::Closed(time_ns));
         self.phase = Phase::Over;
     }
 
@@ -168,7 +188,7 @@ impl Monitor {
                 estimated: reading.estimated,
             };
             if said.replace(state.clone()).as_ref() != Some(&state) {
-                self.notebook.keep(state);
+                self.notes.write_essential(state);
             }
             let count = reading.count.as_ref().ok().copied();
             *baseline = count.filter(|_| time_ns.is_none()).unwrap_or(*baseline);
@@ -184,32 +204,31 @@ impl Monitor {
             self.close(time_ns.min(until_ns));
         }
         self.drain();
-        self.notebook.note_truncations();
-        self.notebook.keep(Note::Ticks(self.journal.now()));
-        self.notebook.keep(Note::Ended(time_ns, ending));
+        self.notes.note_truncations();
+        self.notes.write_essential(Note::Ticks(self.journal.now()));
+        self.notes.write_essential(Note::Ended(time_ns, ending));
         if let Some(((period_ns, includes_kernel), time)) = self.coverage.zip(cpu_time) {
             let used_ns =
                 after(0, time.user + if includes_kernel { time.system } else { Duration::ZERO });
-            let percent = (self.notebook.sampled_weight * period_ns * 100)
-                .checked_div(used_ns)
-                .unwrap_or(100);
+            let percent =
+                (self.notes.sampled_weight * period_ns * 100).checked_div(used_ns).unwrap_or(100);
             // The kernel measures CPU time exactly, but only estimates how much of it was the user's.
             let least_percent = if includes_kernel { 90 } else { 70 };
             if used_ns > 300 * period_ns && percent < least_percent {
-                self.notebook.keep(Note::Warning(format!(
-                    "samples cover only {percent}% of the program's CPU time; threads that live for less than \
-                     one period get none, and nor, under CPU timers, do static programs or threads that block SIGURG"
-                )));
+                self.notes.write_essential(notices::low_sample_coverage(percent).into());
             }
         }
     }
 
     /// Makes the trace. `outer` is the journal that the process's threads wrote to, if not this one.
     pub(crate) fn assemble(mut self, outer: Option<&Journal>) -> Result<Assembled, Error> {
-        let (files, warnings) = self.sampler.map(Sampler::finish).unwrap_or_default();
-        warnings.into_iter().for_each(|text| self.notebook.keep(Note::Warning(text)));
+        let (files, unsampled) = self.sampler.map(Sampler::finish).unwrap_or_default();
+        for notice in unsampled {
+            self.notes.write_essential(notice.into());
+        }
         let mut sources = Sources::new(&self.journal);
-        (sources.outer, sources.unwritten) = (outer, self.notebook.unwritten);
+        sources.outer = outer;
+        sources.unwritten = self.notes.unwritten;
         sources.symbols = files.into_symbols();
         assemble(sources)
             .map_err(|error| Error::BadJournal(self.journal.folder().into(), error.to_string()))

@@ -1,4 +1,8 @@
 //! Writes what the recorder sees to its stream of the journal.
+//!
+//! A sample is written as a reference to a stack, and a stack as a frame and a reference to the stack
+//! beneath it. Each stack and each file of code is defined the first time that it is needed, and is
+//! numbered by how many came before it.
 
 use std::{
     collections::{BTreeMap, BTreeSet},
@@ -9,7 +13,16 @@ use crosscut_journal::{Address, Change, Code, Loss, Note, Record, Stream};
 use crosscut_sampler::{self as sampler, Observation, Sample, Truncation};
 use foldhash::HashMap;
 
-pub(crate) struct Notebook {
+/// What tells one [`Code`] from another.
+#[derive(PartialEq, Eq, Hash)]
+enum CodeKey {
+    /// The address of its image, which the sampler keeps alive.
+    Image(usize),
+    /// The process that generated it.
+    Anonymous(u32),
+}
+
+pub(crate) struct NoteWriter {
     stream: Stream,
     /// Notes that must reach the trace, for which the journal had no room.
     pub(crate) unwritten: Vec<Note>,
@@ -22,12 +35,11 @@ pub(crate) struct Notebook {
     pub(crate) lately_ended: BTreeSet<u32>,
     /// The weight of the samples that each cause truncated.
     truncations: BTreeMap<Truncation, u64>,
-    /// By the address of its image, which the sampler keeps, or by the process that generated it.
-    codes: HashMap<Result<usize, u32>, u32>,
+    codes: HashMap<CodeKey, u32>,
     stacks: HashMap<(Option<u32>, Option<Address>), u32>,
 }
 
-impl Notebook {
+impl NoteWriter {
     pub(crate) fn new(stream: Stream) -> Self {
         Self {
             stream,
@@ -42,14 +54,14 @@ impl Notebook {
         }
     }
 
-    /// Writes one of the notes that come without limit.
-    pub(crate) fn jot(&mut self, note: Note) -> Option<()> {
+    /// Writes one of the notes that come without limit, such as a sample; `None` if there is no room.
+    pub(crate) fn write(&mut self, note: Note) -> Option<()> {
         self.stream.record(&Record::Note(note))
     }
 
-    /// Writes one of the few notes that the trace needs.
-    pub(crate) fn keep(&mut self, note: Note) {
-        if self.jot(note.clone()).is_none() {
+    /// Writes one of the few notes that the trace cannot do without, or else keeps it in memory.
+    pub(crate) fn write_essential(&mut self, note: Note) {
+        if self.write(note.clone()).is_none() {
             self.unwritten.push(note);
         }
     }
@@ -57,7 +69,7 @@ impl Notebook {
     /// Writes why samples were truncated. Call this after the last.
     pub(crate) fn note_truncations(&mut self) {
         let causes = self.truncations.iter().map(|(cause, weight)| (cause.to_string(), *weight));
-        self.keep(Note::Truncations(causes.collect()));
+        self.write_essential(Note::Truncations(causes.collect()));
     }
 
     pub(crate) fn observe(&mut self, observation: Observation<'_>) {
@@ -70,8 +82,9 @@ impl Notebook {
             }
             Observation::Lost(count) => self.stream.journal().lose(Loss::Sample, count),
             Observation::Change { time_ns, pid, tid, change } => {
-                self.change(pid, change)
-                    .map(|change| self.jot(Note::Change { time_ns, pid, tid, change }));
+                if let Some(change) = self.change(pid, change) {
+                    self.write(Note::Change { time_ns, pid, tid, change });
+                }
             }
             _ => {}
         }
@@ -109,7 +122,7 @@ impl Notebook {
             stack = Some(self.stack(stack, Some(frame))?);
         }
         let Sample { time_ns, pid, tid, weight, .. } = *sample;
-        self.jot(Note::Sample { time_ns, pid, tid, weight, stack })?;
+        self.write(Note::Sample { time_ns, pid, tid, weight, stack })?;
         if let Some(cause) = sample.truncation {
             *self.truncations.entry(cause).or_default() += u64::from(weight);
         }
@@ -120,7 +133,7 @@ impl Notebook {
         if let Some(&id) = self.stacks.get(&(parent, frame)) {
             return Some(id);
         }
-        self.jot(Note::Stack { parent, frame })?;
+        self.write(Note::Stack { parent, frame })?;
         let id = self.stacks.len() as u32;
         self.stacks.insert((parent, frame), id);
         Some(id)
@@ -129,11 +142,14 @@ impl Notebook {
     fn address(&mut self, sample: &Sample<'_>, frame: u64) -> Option<Address> {
         let (image, address) =
             sample.space.locate(frame).map_or((None, frame), |(image, at)| (Some(&**image), at));
-        let key = image.map(|image| std::ptr::from_ref(image).addr()).ok_or(sample.pid);
+        let key = match image {
+            Some(image) => CodeKey::Image(std::ptr::from_ref(image).addr()),
+            None => CodeKey::Anonymous(sample.pid),
+        };
         if let Some(&code) = self.codes.get(&key) {
             return Some(Address { code, address });
         }
-        self.jot(Note::Code(Code::new(
+        self.write(Note::Code(Code::new(
             image.map(|image| (image.path(), image.build_id())),
             sample.pid,
         )))?;

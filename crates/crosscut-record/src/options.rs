@@ -68,7 +68,8 @@ impl Plan {
             Event::lookup(name).map_err(|unknown| Error::InvalidOption(unknown.to_string()))
         };
         let mut settings = Settings::default();
-        (settings.verbosity, settings.enqueue_stacks) = (options.verbosity, options.enqueue_stacks);
+        settings.verbosity = options.verbosity;
+        settings.enqueue_stacks = options.enqueue_stacks;
         let mut events = Vec::<Event>::new();
         for name in &options.events {
             let event = lookup(name)?;

@@ -46,7 +46,7 @@ impl Output {
 
     /// Gives the path that it used.
     pub(crate) fn save(&self, trace: &Trace) -> io::Result<PathBuf> {
-        let _turn = (!is_special(&self.path)).then(|| Turn::take(&resolved(&self.path)));
+        let _lock = (!is_special(&self.path)).then(|| SaveLock::take(&resolved(&self.path)));
         let path = if self.is_still_free() { self.path.clone() } else { unused_name(&self.path) };
         trace.save(&path)?;
         Ok(path)
@@ -61,12 +61,12 @@ impl Output {
 }
 
 /// The right to save under one name, which recordings take in turn.
-struct Turn {
+struct SaveLock {
     path: PathBuf,
     _locked: File,
 }
 
-impl Turn {
+impl SaveLock {
     /// `None` where the file system has no locks.
     fn take(output: &Path) -> Option<Self> {
         let name = [OsStr::new("."), output.file_name()?, OsStr::new(".lock")];
@@ -85,7 +85,7 @@ impl Turn {
     }
 }
 
-impl Drop for Turn {
+impl Drop for SaveLock {
     fn drop(&mut self) {
         let _ = fs::remove_file(&self.path);
     }

@@ -22,7 +22,9 @@ use crosscut_sampler::Target;
 use crosscut_trace::Trace;
 use tempfile::TempDir;
 
-use crate::{Error, Options, host, monitor::Monitor, options::Plan, sampling::Watch, signals};
+use crate::{
+    Error, Options, host, monitor::Monitor, options::Plan, sampling::SamplerSetup, signals,
+};
 
 static IS_RECORDING: AtomicBool = AtomicBool::new(false);
 
@@ -35,21 +37,21 @@ static IS_RECORDING: AtomicBool = AtomicBool::new(false);
 pub struct Recording {
     monitor: Option<JoinHandle<Result<Trace, Error>>>,
     /// Set, and then closing `wake`, ends the monitor. It holds whether a trace is wanted.
-    verdict: Arc<std::sync::OnceLock<bool>>,
+    wants_trace: Arc<std::sync::OnceLock<bool>>,
     wake: Option<PipeWriter>,
     /// `None` under `crosscut record`.
     own_journal: Option<&'static Journal>,
     /// Taken only in a forked child, which must leave the parent's journal alone.
     folder: Option<TempDir>,
     pid: u32,
-    _turn: Turn,
+    _exclusive: Exclusive,
 }
 
 /// The right to be this process's one recording.
 #[derive(Debug)]
-struct Turn;
+struct Exclusive;
 
-impl Drop for Turn {
+impl Drop for Exclusive {
     fn drop(&mut self) {
         IS_RECORDING.store(false, Release);
     }
@@ -57,22 +59,27 @@ impl Drop for Turn {
 
 impl Recording {
     /// Starts recording every thread of this process.
+    ///
+    /// # Errors
+    ///
+    /// If an option is unfit, a recording is under way, or no journal can be made.
     pub fn start(options: Options) -> Result<Self, Error> {
         let plan = Plan::new(options)?;
         IS_RECORDING
             .compare_exchange(false, true, AcqRel, Acquire)
             .or(Err(Error::AlreadyRecording))?;
-        let turn = Turn;
+        let exclusive = Exclusive;
         let no_journal = |why: String| Error::NewJournal(std::env::temp_dir(), why);
         let folder =
             TempDir::with_prefix("crosscut-").map_err(|error| no_journal(error.to_string()))?;
         let journal = Journal::create(&folder.path().join("journal"), &plan.settings);
         let journal = journal.map_err(|error| no_journal(error.to_string()))?;
 
-        let (outer, verdict) = (crosscut_journal::current(), Arc::new(std::sync::OnceLock::new()));
+        let (outer, wants_trace) =
+            (crosscut_journal::current(), Arc::new(std::sync::OnceLock::new()));
         let (alarm, wake) = io::pipe().map_err(|error| Error::System("make a pipe", error))?;
         let (ready, started) = mpsc::channel();
-        let (watched, is_wanted) = (journal.clone(), verdict.clone());
+        let (watched, is_wanted) = (journal.clone(), wants_trace.clone());
         // The sampler leaves out the thread that opens it.
         let work = move || {
             let mut monitor = watch_this_process(&watched, &plan)?;
@@ -92,8 +99,15 @@ impl Recording {
         });
         let monitor = Some(monitor.map_err(|error| Error::System("start a thread", error))?);
         let (wake, folder, pid) = (Some(wake), Some(folder), process::id());
-        let mut recording =
-            Self { monitor, verdict, wake, own_journal: None, folder, pid, _turn: turn };
+        let mut recording = Self {
+            monitor,
+            wants_trace,
+            wake,
+            own_journal: None,
+            folder,
+            pid,
+            _exclusive: exclusive,
+        };
         if started.recv().is_err() {
             recording.stop(false)?;
         }
@@ -112,12 +126,16 @@ impl Recording {
     }
 
     /// Stops, and makes the trace.
+    ///
+    /// # Errors
+    ///
+    /// In a forked child, or if the journal cannot be read.
     pub fn finish(mut self) -> Result<Trace, Error> {
         self.stop(true)
     }
 
     fn stop(&mut self, is_wanted: bool) -> Result<Trace, Error> {
-        self.verdict.get_or_init(|| is_wanted);
+        self.wants_trace.get_or_init(|| is_wanted);
         self.wake = None;
         let monitor = self.monitor.take();
         let outcome = match monitor {
@@ -146,9 +164,9 @@ impl Drop for Recording {
 
 fn watch_this_process(journal: &Journal, plan: &Plan) -> Result<Monitor, Error> {
     let pid = process::id();
-    let watch =
-        Watch::by_perf(plan, Target::Running(pid)).unwrap_or_else(|why| Watch::refused(plan, &why));
+    let setup = SamplerSetup::by_perf(plan, Target::Running(pid))
+        .unwrap_or_else(|why| SamplerSetup::refused(plan, &why));
     let command = std::env::args_os().map(|word| word.to_string_lossy().into()).collect();
     let launch = Launch { was_running: true, ..host::launch(pid, command) };
-    Monitor::start(journal, plan, launch, watch, ProcessCounters::this_process(&plan.events))
+    Monitor::start(journal, plan, launch, setup, ProcessCounters::this_process(&plan.events))
 }

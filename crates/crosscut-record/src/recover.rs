@@ -9,7 +9,7 @@ use std::{
 use crosscut_assemble::{Sources, assemble, launch_of};
 use crosscut_journal::Launch;
 
-use crate::{Error, Saved, output::Output, perf_maps, processes, storage::Held};
+use crate::{Error, Saved, notices, output::Output, perf_maps, processes, storage::OwnedJournal};
 
 const USUAL_NAME: &str = "run.crosscut";
 
@@ -18,28 +18,29 @@ const USUAL_NAME: &str = "run.crosscut";
 ///
 /// Of a damaged journal it saves all that can be read, and the trace's warnings say what could not.
 /// The journal is then removed, unless it is damaged or the program is still writing it.
+///
+/// # Errors
+///
+/// If `folder` holds no journal, its recorder is still running, or the trace cannot be saved.
 pub fn recover(folder: &Path, output: Option<&Path>) -> Result<Saved, Error> {
-    let held = Held::take_over(folder)?;
-    let launch = launch_of(&held.journal).unwrap_or_default();
+    let owned = OwnedJournal::take_over(folder)?;
+    let launch = launch_of(&owned.journal).unwrap_or_default();
     let output = match output {
         Some(path) => Output::check(path.into())?,
         None => usual_output(folder, &launch)?,
     };
 
     let is_in_use = !processes::writers_of(folder).is_empty();
-    let mut assembled = assemble(Sources::new(&held.journal))
+    let mut assembled = assemble(Sources::new(&owned.journal))
         .map_err(|error| Error::BadJournal(folder.into(), error.to_string()))?;
     if is_in_use {
-        assembled.trace.run.warnings.push(
-            "the program is still running, so the journal is kept; recover it again once it ends"
-                .into(),
-        );
+        assembled.trace.run.add_notice(notices::still_running());
     }
     let is_needed = is_in_use || assembled.is_damaged;
-    let mut saved = held.save(assembled, &output)?;
+    let mut saved = owned.save(assembled, &output)?;
     if !is_needed {
-        perf_maps::remove(&launch, &saved.trace, held.journal.folder());
-        if !held.discard() {
+        perf_maps::remove(&launch, &saved.trace, owned.journal.folder());
+        if !owned.discard() {
             saved.remarks.push(format!("the journal {} cannot be removed", folder.display()));
         }
     }

@@ -1,4 +1,11 @@
 //! Takes the signals that would end or stop the recorder, and tells which of them the program did not get.
+//!
+//! The recorder must outlive the program to save its trace, so it blocks those signals and reads them
+//! from a descriptor. One that was sent to the recorder alone is passed on. One that was sent to the
+//! whole job, as Ctrl-C is, must not be, or the program would get it twice.
+//!
+//! The kernel does not say which it was. So an idle process, the *witness*, runs in the job with the
+//! same signals blocked. A signal that is pending there too went to the whole job.
 
 use std::{
     ffi::c_int,

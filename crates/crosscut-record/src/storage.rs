@@ -36,7 +36,7 @@ pub struct Saved {
 }
 
 /// A journal that this process is in charge of.
-pub(crate) struct Held {
+pub(crate) struct OwnedJournal {
     pub(crate) journal: Journal,
     /// Locked, which is how `recover` knows that a recorder is at work.
     _lock: Option<File>,
@@ -44,7 +44,7 @@ pub(crate) struct Held {
     pub(crate) leftover: Option<PathBuf>,
 }
 
-impl Held {
+impl OwnedJournal {
     /// Makes a journal for `output`: in `folder`, or else beside it.
     pub(crate) fn create(
         output: &Path,

@@ -6,7 +6,9 @@
 
 use std::collections::BTreeSet;
 
-use crate::processes::Status;
+use crosscut_journal::Notice;
+
+use crate::{notices, processes::Status};
 
 const LOOKS_PER_TICK: usize = 4;
 
@@ -40,14 +42,8 @@ impl UserChanges {
         }
     }
 
-    pub(crate) fn warning(&self) -> Option<String> {
+    pub(crate) fn notice(&self) -> Option<Notice> {
         let programs: Vec<_> = self.programs.iter().map(String::as_str).collect();
-        (!programs.is_empty()).then(|| {
-            format!(
-                "{} became another user, who cannot use the private journal, so spans, ranges and \
-                 commands from then on may be missing and uncounted; run \"crosscut record\" as that user",
-                programs.join(", ")
-            )
-        })
+        (!programs.is_empty()).then(|| notices::changed_user(&programs.join(", ")))
     }
 }

@@ -2,6 +2,7 @@
 #![cfg(target_os = "linux")]
 
 mod files;
+mod notices;
 mod observation;
 mod perf;
 mod records;

@@ -2,6 +2,7 @@
 
 use std::{os::fd::BorrowedFd, path::Path};
 
+use crosscut_journal::Notice;
 use crosscut_unwind::AddressSpace;
 
 use crate::{Files, Truncation};
@@ -18,7 +19,7 @@ pub trait Sampler {
     fn set_sampling(&mut self, is_on: bool);
 
     /// The files of all the code that was seen, and what went unsampled, with the cause.
-    fn finish(self: Box<Self>) -> (Files, Vec<String>);
+    fn finish(self: Box<Self>) -> (Files, Vec<Notice>);
 }
 
 /// One thing that a sampler saw.
@@ -36,7 +37,7 @@ pub enum Observation<'a> {
         pid: u32,
         /// The thread.
         tid: u32,
-        /// How.
+        /// What changed.
         change: Change<'a>,
     },
 }

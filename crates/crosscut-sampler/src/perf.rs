@@ -6,16 +6,17 @@ use std::{
 };
 
 use crosscut_counters::{PerfEvent, explain_refusal, online_cpus};
+use crosscut_journal::Notice;
 use crosscut_journal::monotonic_ns;
 use crosscut_unwind::Registers;
 use perf_event::{Builder, Clock, SampleFlag, events::Software};
 use rustix::{event::epoll, io::Errno};
 
 use crate::{
-    Change, Files, Observation, Sampler,
+    Change, Files, Observation, Sampler, notices,
     records::Reader,
     rings::Rings,
-    tree::{Who, name_of, threads_of},
+    tree::{ThreadAt, name_of, threads_of},
     truncation::MOST_STACK_BYTES,
 };
 
@@ -72,8 +73,8 @@ pub struct PerfSampler {
     alarm: OwnedFd,
     reader: Reader,
     /// A running process that is yet to be described.
-    unmet: Option<Who>,
-    warnings: Vec<String>,
+    unmet: Option<ThreadAt>,
+    notices: Vec<Notice>,
 }
 
 impl PerfSampler {
@@ -85,7 +86,7 @@ impl PerfSampler {
             Target::AtExec(pid) => (vec![pid], None),
             Target::Running(pid) => {
                 let threads = threads_of(pid).into_iter().filter(|tid| *tid != own_tid);
-                (threads.collect(), Some(Who { time_ns: monotonic_ns(), pid, tid: pid }))
+                (threads.collect(), Some(ThreadAt { time_ns: monotonic_ns(), pid, tid: pid }))
             }
         };
         let alarm =
@@ -118,8 +119,8 @@ impl PerfSampler {
             Ok((rings, cpus))
         })
         .map_err(refused)?;
-        let (samples, reader, warnings) = Default::default();
-        Ok(Self { target, threads, cpus, changes, samples, alarm, reader, unmet, warnings })
+        let (samples, reader, notices) = Default::default();
+        Ok(Self { target, threads, cpus, changes, samples, alarm, reader, unmet, notices })
     }
 
     /// Takes samples too, from the start if `is_on`. The result is whether time in the kernel is among them.
@@ -179,10 +180,7 @@ impl PerfSampler {
             }
         }
         if lacking > 0 {
-            self.warnings.push(format!(
-                "{lacking} of {} CPUs lack the sampled event, so work on them has no samples",
-                self.cpus.len()
-            ));
+            self.notices.push(notices::cpus_lack_event(lacking, self.cpus.len()));
         }
         (self.samples, self.reader.stack_bytes) = (rings, stack_bytes);
         Ok(())
@@ -218,14 +216,14 @@ fn shrinking<T>(
 
 impl Sampler for PerfSampler {
     fn drain(&mut self, sink: &mut dyn FnMut(Observation<'_>)) {
-        if let Some(who) = self.unmet.take() {
-            name_of(who.pid, who.pid).inspect(|name| who.tell(sink, Change::Runs(name)));
+        if let Some(thread) = self.unmet.take() {
+            name_of(thread.pid, thread.pid).inspect(|name| thread.report(sink, Change::Runs(name)));
             for &tid in &self.threads {
-                name_of(who.pid, tid)
-                    .inspect(|name| Who { tid, ..who }.tell(sink, Change::Named(name)));
+                name_of(thread.pid, tid)
+                    .inspect(|name| ThreadAt { tid, ..thread }.report(sink, Change::Named(name)));
             }
-            self.reader.tree.read_maps(who, sink);
-            self.reader.tree.processes.entry(who.pid).or_default().threads.extend(&self.threads);
+            self.reader.tree.read_maps(thread, sink);
+            self.reader.tree.processes.entry(thread.pid).or_default().threads.extend(&self.threads);
         }
         let mut edges = Vec::with_capacity(256);
         let _ = epoll::wait(
@@ -246,20 +244,18 @@ impl Sampler for PerfSampler {
         self.samples.set_enabled(is_on);
     }
 
-    fn finish(mut self: Box<Self>) -> (Files, Vec<String>) {
+    fn finish(mut self: Box<Self>) -> (Files, Vec<Notice>) {
         let changes_lost = self.reader.changes_lost;
         let unwatched = online_cpus().into_iter().flatten().filter(|cpu| !self.cpus.contains(cpu));
         if let count @ 1.. = unwatched.count() {
-            self.warnings.push(format!(
-                "CPUs that came online while recording, and so have no samples: {count}"
-            ));
+            self.notices.push(notices::cpus_came_online(count));
         }
         if changes_lost > 0 {
-            self.warnings.push(format!("the kernel dropped {changes_lost} notices of new threads and libraries, so some frames may have no name"));
+            self.notices.push(notices::changes_lost(changes_lost));
         }
         if self.reader.waiting.was_throttled {
-            self.warnings.push("the kernel took fewer samples than were asked for; lower -F or raise kernel.perf_event_max_sample_rate".into());
+            self.notices.push(notices::throttled());
         }
-        (self.reader.tree.files, self.warnings)
+        (self.reader.tree.files, self.notices)
     }
 }

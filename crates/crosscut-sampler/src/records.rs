@@ -10,7 +10,7 @@ use perf_event::data::Record;
 
 use crate::{
     Change, Observation,
-    tree::{Process, Sink, Tree, Who},
+    tree::{Process, Sink, ThreadAt, Tree},
     waiting::{RawSample, Waiting},
 };
 
@@ -28,7 +28,7 @@ pub(crate) struct Reader {
     pub(crate) waiting: Waiting,
     /// How much of a stack is copied.
     pub(crate) stack_bytes: usize,
-    changes: VecDeque<(Who, Event)>,
+    changes: VecDeque<(ThreadAt, Event)>,
 }
 
 impl Reader {
@@ -72,10 +72,10 @@ impl Reader {
                     }
                     _ => continue,
                 };
-                self.changes.push_back((Who { time_ns, pid, tid }, event));
+                self.changes.push_back((ThreadAt { time_ns, pid, tid }, event));
             }
         }
-        self.changes.make_contiguous().sort_by_key(|(who, _)| who.time_ns);
+        self.changes.make_contiguous().sort_by_key(|(thread, _)| thread.time_ns);
     }
 
     /// Reports everything up to `now_ns`, which must be from before the changes were read.
@@ -88,7 +88,7 @@ impl Reader {
         self.waiting.collect(rings);
         loop {
             let next_change_ns =
-                self.changes.front().map(|(who, _)| who.time_ns).filter(|ns| *ns <= now_ns);
+                self.changes.front().map(|(thread, _)| thread.time_ns).filter(|ns| *ns <= now_ns);
             let until_ns = next_change_ns.unwrap_or(now_ns);
             for index in 0..rings.len() {
                 while let Some(sample) = self.waiting.next(rings, index, until_ns) {
@@ -96,7 +96,7 @@ impl Reader {
                 }
             }
             match next_change_ns.and_then(|_| self.changes.pop_front()) {
-                Some((who, event)) => self.apply(who, event, sink),
+                Some((thread, event)) => self.apply(thread, event, sink),
                 None => break,
             }
         }
@@ -106,46 +106,47 @@ impl Reader {
     }
 
     fn unwind(&mut self, sample: RawSample, sink: Sink<'_>) {
-        let RawSample { who, weight, registers, stack } = sample;
-        let truncation = self.tree.walk(who.pid, registers, &stack, self.stack_bytes);
-        self.tree.report(who, weight, truncation, sink);
+        let RawSample { thread, weight, registers, stack } = sample;
+        let truncation = self.tree.walk(thread.pid, registers, &stack, self.stack_bytes);
+        self.tree.report(thread, weight, truncation, sink);
     }
 
-    fn apply(&mut self, who: Who, event: Event, sink: Sink<'_>) {
+    fn apply(&mut self, thread: ThreadAt, event: Event, sink: Sink<'_>) {
         let processes = &mut self.tree.processes;
         match event {
             Event::Fork { parent_pid, parent_tid } => {
-                if parent_pid != who.pid {
+                if parent_pid != thread.pid {
                     let mut child = Process::default();
                     child.space = processes
                         .get(&parent_pid)
                         .map(|parent| parent.space.clone())
                         .unwrap_or_default();
-                    processes.insert(who.pid, child);
+                    processes.insert(thread.pid, child);
                 }
-                processes.entry(who.pid).or_default().threads.insert(who.tid);
-                who.tell(sink, Change::Started { parent_pid, parent_tid });
+                processes.entry(thread.pid).or_default().threads.insert(thread.tid);
+                thread.report(sink, Change::Started { parent_pid, parent_tid });
             }
             Event::Exit => {
-                let threads = &mut processes.entry(who.pid).or_default().threads;
-                threads.remove(&who.tid);
-                who.tell(sink, Change::Ended);
+                let threads = &mut processes.entry(thread.pid).or_default().threads;
+                threads.remove(&thread.tid);
+                thread.report(sink, Change::Ended);
                 // During an `exec` on another thread, that thread is still listed.
                 if threads.is_empty() {
-                    processes.remove(&who.pid);
-                    who.tell(sink, Change::ProcessEnded);
+                    processes.remove(&thread.pid);
+                    thread.report(sink, Change::ProcessEnded);
                 }
             }
             Event::Name { name, is_exec: true } => {
-                let process = processes.entry(who.pid).insert_entry(Process::default()).into_mut();
-                process.threads.insert(who.tid);
+                let process =
+                    processes.entry(thread.pid).insert_entry(Process::default()).into_mut();
+                process.threads.insert(thread.tid);
                 process.is_loading = true;
-                who.tell(sink, Change::Runs(&name));
+                thread.report(sink, Change::Runs(&name));
             }
-            Event::Name { name, .. } => who.tell(sink, Change::Named(&name)),
+            Event::Name { name, .. } => thread.report(sink, Change::Named(&name)),
             Event::Map(mapping, image) => {
-                processes.entry(who.pid).or_default().space.map(&mapping, image);
-                who.tell(sink, Change::Mapped(&mapping.path));
+                processes.entry(thread.pid).or_default().space.map(&mapping, image);
+                thread.report(sink, Change::Mapped(&mapping.path));
             }
         }
     }

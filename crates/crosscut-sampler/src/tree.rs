@@ -11,14 +11,14 @@ pub(crate) type Sink<'s> = &'s mut dyn FnMut(Observation<'_>);
 
 /// A thread at a moment.
 #[derive(Clone, Copy)]
-pub(crate) struct Who {
+pub(crate) struct ThreadAt {
     pub(crate) time_ns: u64,
     pub(crate) pid: u32,
     pub(crate) tid: u32,
 }
 
-impl Who {
-    pub(crate) fn tell(self, sink: Sink<'_>, change: Change<'_>) {
+impl ThreadAt {
+    pub(crate) fn report(self, sink: Sink<'_>, change: Change<'_>) {
         sink(Observation::Change { time_ns: self.time_ns, pid: self.pid, tid: self.tid, change });
     }
 }
@@ -43,12 +43,12 @@ pub(crate) struct Tree {
 
 impl Tree {
     /// Learns a process's code from `/proc`, and says whether any was new.
-    pub(crate) fn read_maps(&mut self, who: Who, sink: Sink<'_>) -> bool {
-        let Ok(listed) = Mapping::of_process(who.pid) else { return false };
-        let process = self.processes.entry(who.pid).or_default();
+    pub(crate) fn read_maps(&mut self, thread: ThreadAt, sink: Sink<'_>) -> bool {
+        let Ok(listed) = Mapping::of_process(thread.pid) else { return false };
+        let process = self.processes.entry(thread.pid).or_default();
         for mapping in listed.iter().filter(|mapping| !process.listed.contains(mapping)) {
-            process.space.map(mapping, self.files.image(who.pid, mapping));
-            who.tell(sink, Change::Mapped(&mapping.path));
+            process.space.map(mapping, self.files.image(thread.pid, mapping));
+            thread.report(sink, Change::Mapped(&mapping.path));
         }
         !listed.is_empty() && std::mem::replace(&mut process.listed, listed) != process.listed
     }
@@ -74,12 +74,12 @@ impl Tree {
 
     pub(crate) fn report(
         &mut self,
-        who: Who,
+        thread: ThreadAt,
         weight: u32,
         truncation: Option<Truncation>,
         sink: Sink<'_>,
     ) {
-        let (Who { time_ns, pid, tid }, frames) = (who, &self.frames);
+        let (ThreadAt { time_ns, pid, tid }, frames) = (thread, &self.frames);
         let space = &self.processes.entry(pid).or_default().space;
         for (image, _) in frames.iter().filter_map(|&frame| space.locate(frame)) {
             self.files.note_use(image);

@@ -10,7 +10,7 @@ use crosscut_journal::monotonic_ns;
 use crosscut_unwind::Registers;
 use perf_event::data::{self, Record};
 
-use crate::tree::Who;
+use crate::tree::ThreadAt;
 
 /// Past this, samples stay in the rings, and the kernel counts those that it cannot add.
 const MOST_BYTES: usize = 64 << 20;
@@ -19,7 +19,7 @@ const LONGEST_NEGLECT_NS: u64 = 2_000_000;
 
 /// A sample that has not been unwound yet.
 pub(crate) struct RawSample {
-    pub(crate) who: Who,
+    pub(crate) thread: ThreadAt,
     pub(crate) weight: u32,
     pub(crate) registers: Option<Registers>,
     pub(crate) stack: Vec<u8>,
@@ -84,7 +84,7 @@ impl Waiting {
             self.collect(rings);
         }
         let samples = &mut self.samples[index];
-        if samples.front()?.who.time_ns > until_ns {
+        if samples.front()?.thread.time_ns > until_ns {
             return None;
         }
         samples.pop_front().inspect(|sample| self.bytes -= sample.bytes())
@@ -95,7 +95,7 @@ impl RawSample {
     fn of(sample: &data::Sample<'_>) -> Option<Self> {
         let registers = sample.regs_user();
         Some(Self {
-            who: Who { time_ns: sample.time()?, pid: sample.pid()?, tid: sample.tid()? },
+            thread: ThreadAt { time_ns: sample.time()?, pid: sample.pid()?, tid: sample.tid()? },
             weight: sample.period().map_or(1, |events| events.try_into().unwrap_or(u32::MAX)),
             registers: registers.and_then(|registers| Registers::from_perf(&registers.regs)),
             stack: sample.stack_user().unwrap_or_default().to_vec(),

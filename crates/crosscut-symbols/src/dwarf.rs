@@ -5,7 +5,7 @@ use std::{convert::Infallible, ops::Range, sync::Arc};
 use addr2line::gimli::{DwarfSections, EndianSlice, RunTimeEndian, SectionId};
 use object::{CompressionFormat, Object, ObjectSection, ReadRef};
 
-use crate::{Frame, elf::Elf, frame::source_name};
+use crate::{Frame, declaration, elf::Elf, frame::source_name};
 
 /// Large sections that say nothing about functions or lines, and so are not worth inflating.
 const UNUSED: [SectionId; 6] = [
@@ -91,8 +91,13 @@ impl Dwarf {
         self.with_dependent(|_, context| {
             let mut found = context.find_frames(address).skip_all_loads().ok()?;
             let mut frames = Vec::new();
-            while let Some(addr2line::Frame { function, location, .. }) = found.next().ok()? {
+            let unit = context.find_dwarf_and_unit(address).skip_all_loads();
+            while let Some(frame) = found.next().ok()? {
+                let addr2line::Frame { function, location, dw_die_offset } = frame;
                 frames.push(Frame {
+                    function_file: unit
+                        .zip(dw_die_offset)
+                        .and_then(|(unit, entry)| declaration::file(unit, entry)),
                     name: function.map(|found| source_name(&found.name)).unwrap_or_default(),
                     file: location.as_ref().and_then(|at| at.file).map(str::to_owned),
                     line: location.and_then(|at| at.line),

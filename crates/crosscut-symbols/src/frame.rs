@@ -14,11 +14,14 @@ pub struct Frame {
     pub file: Option<String>,
     /// Its line. In a frame that has another inlined into it, this is the line of that call.
     pub line: Option<u32>,
+    /// The source file that defines the function, if the debug information says. It differs from
+    /// `file` where the function holds code from a header.
+    pub function_file: Option<String>,
 }
 
 impl Frame {
     pub(crate) fn named(name: impl Into<String>) -> Self {
-        Self { name: name.into(), file: None, line: None }
+        Self { name: name.into(), file: None, line: None, function_file: None }
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod contents;
 mod debug_file;
+mod declaration;
 mod dwarf;
 mod eh_frame;
 mod elf;

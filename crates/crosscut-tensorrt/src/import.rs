@@ -2,10 +2,10 @@
 
 use std::io::Read;
 
-use crosscut_trace::{Device, Origin, ProfilingVerbosity, Trace};
+use crosscut_trace::{Builder, Capabilities, Device, Notice, Origin, ProfilingVerbosity, Trace};
 
 use crate::{
-    ImportError, content::Content, error::Fault, join, layer_info::Described, log,
+    ImportError, content::Content, error::Fault, join, layer_info::Described, log, notices,
     profile::Profile, times,
 };
 
@@ -18,7 +18,7 @@ pub struct Import {
     profile: Option<Found<Profile>>,
     times: Option<Found<Vec<times::Inference>>>,
     log: log::Facts,
-    warnings: Vec<String>,
+    notices: Vec<Notice>,
 }
 
 #[derive(Debug)]
@@ -61,55 +61,73 @@ impl Import {
             self.log = log;
         }
         if had_errors {
-            self.warnings.push(format!("{file} is not UTF-8, so names may show \u{fffd}"));
+            self.notices.push(notices::not_utf8(file));
         }
         Ok(())
     }
 
     /// The trace, at the highest verbosity that the files support.
     pub fn finish(self) -> Trace {
-        let mut trace = Trace::default();
-        trace.run.origin = Origin::Imported;
-        trace.run.warnings = self.warnings;
-        trace.run.command = self.log.command;
-        if trace.run.command.is_empty() {
-            trace.run.command.push("trtexec".into());
-        }
-
-        let mut described = self.layers.map(|found| found.value);
-        if let Some(layers) = &mut described
-            && layers.iter().all(|layer| layer.name.is_empty())
-        {
-            layers.clear();
-            trace.run.verbosity = ProfilingVerbosity::None;
-            let warning = "the layer information names no layer, as when an engine is built with \
-                --profilingVerbosity=none; build it with --profilingVerbosity=detailed";
-            trace.run.warnings.push(warning.into());
-        }
-        let described = described.unwrap_or_default();
-        if described.iter().any(|layer| layer.kind.is_some() || !layer.parameters.is_empty()) {
-            trace.run.verbosity = ProfilingVerbosity::Detailed;
-        }
-        if let Some(Found { value: profile, .. }) = self.profile {
-            if described.is_empty() && profile.rows.iter().any(|row| !row.name.is_empty()) {
-                trace.run.verbosity = ProfilingVerbosity::LayerNamesOnly;
-            }
-            join::add_timed(&mut trace, profile, described);
-        } else if !described.is_empty() {
-            let warning =
-                "no layer has a time; add the file that trtexec writes with --exportProfile";
-            trace.run.warnings.push(warning.into());
-            for layer in described {
-                join::add(&mut trace, layer);
-            }
-        }
-
+        let mut builder = Builder::default();
+        self.notices.into_iter().for_each(|notice| builder.notice(notice));
+        let described = self.layers.map(|found| found.value);
+        let verbosity = add_layers(&mut builder, described, self.profile.map(|found| found.value));
         if let Some(times) = self.times {
             let device = Device::new(self.log.device.as_deref().unwrap_or("GPU"));
-            times::add_commands(&mut trace, &times.value, device);
+            times::add_commands(&mut builder, &times.value, device);
+        }
+
+        let run = builder.run_mut();
+        run.origin = Origin::Imported;
+        let mut capabilities = Capabilities::default();
+        capabilities.per_iteration = true;
+        run.set_capabilities(capabilities);
+        run.verbosity = verbosity;
+        run.command = self.log.command;
+        if run.command.is_empty() {
+            run.command.push("trtexec".into());
+        }
+        builder.finish()
+    }
+
+    /// The trace at the verbosity `ceiling`. If the files hold less, a notice says how to get more.
+    pub fn finish_at(self, ceiling: ProfilingVerbosity) -> Trace {
+        let mut trace = self.finish();
+        if trace.lower_verbosity(ceiling).is_err() {
+            let held = trace.run.verbosity;
+            trace.run.add_notice(notices::less_verbose(held, ceiling));
         }
         trace
     }
+}
+
+/// Gives the verbosity that the layers have.
+fn add_layers(
+    builder: &mut Builder,
+    mut described: Option<Vec<Described>>,
+    profile: Option<Profile>,
+) -> ProfilingVerbosity {
+    let mut verbosity = ProfilingVerbosity::LayerNamesOnly;
+    if described.take_if(|layers| layers.iter().all(|layer| layer.name.is_empty())).is_some() {
+        verbosity = ProfilingVerbosity::None;
+        builder.notice(notices::unnamed_layers());
+    }
+    let described = described.unwrap_or_default();
+    if described.iter().any(|layer| layer.kind.is_some() || !layer.parameters.is_empty()) {
+        verbosity = ProfilingVerbosity::Detailed;
+    }
+    if let Some(profile) = profile {
+        if described.is_empty() && profile.rows.iter().any(|row| !row.name.is_empty()) {
+            verbosity = ProfilingVerbosity::LayerNamesOnly;
+        }
+        join::add_timed(builder, profile, described);
+    } else if !described.is_empty() {
+        builder.notice(notices::no_profile());
+        for layer in described {
+            join::add(builder, layer);
+        }
+    }
+    verbosity
 }
 
 struct Source<'a> {

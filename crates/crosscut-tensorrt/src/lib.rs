@@ -8,6 +8,7 @@ mod json;
 mod layer_info;
 mod log;
 mod millis;
+mod notices;
 mod one_line;
 mod profile;
 mod table;

@@ -1,8 +1,9 @@
 //! The time that each layer took.
 
+use crosscut_trace::Notice;
 use serde::{Deserialize, Deserializer};
 
-use crate::{error::Fault, millis::Millis};
+use crate::{error::Fault, millis::Millis, notices};
 
 #[derive(Debug, PartialEq, Eq)]
 pub(crate) struct Profile {
@@ -10,7 +11,7 @@ pub(crate) struct Profile {
     pub(crate) rows: Vec<Timed>,
     /// The table in a log has fewer digits than the JSON, and can omit layers that took no time.
     pub(crate) from_table: bool,
-    pub(crate) warnings: Vec<String>,
+    pub(crate) notices: Vec<Notice>,
 }
 
 #[derive(Debug, PartialEq, Eq)]
@@ -62,7 +63,7 @@ impl Profile {
                 }
             }
         }
-        Ok(Self { iterations, rows, from_table: false, warnings: Vec::new() })
+        Ok(Self { iterations, rows, from_table: false, notices: Vec::new() })
     }
 
     /// Whether these are one run's table and JSON, in either order.
@@ -82,19 +83,17 @@ impl Profile {
     }
 
     /// What the profile lacks or contradicts.
-    pub(crate) fn doubts(&self) -> impl Iterator<Item = String> {
-        let untimed = self.rows.iter().filter(|row| row.total_ns.is_none()).count();
-        let doubts = [
-            (self.rows.is_empty()).then(|| {
-                "the profile lists no layer; with CUDA graphs, give trtexec --separateProfileRun".into()
-            }),
-            (untimed > 0).then(|| format!("trtexec gave nan as the time of {untimed} of the layers")),
-            (self.iterations.is_none()).then(|| {
-                "the profile does not say how many iterations its totals cover; keep its first line, \
-                 \"=== Profile (N iterations ) ===\" or \"count\""
-                    .into()
-            }),
-        ];
-        self.warnings.iter().cloned().chain(doubts.into_iter().flatten())
+    pub(crate) fn doubts(&self) -> Vec<Notice> {
+        let mut doubts = self.notices.clone();
+        if self.rows.is_empty() {
+            doubts.push(notices::empty_profile());
+        }
+        if let count @ 1.. = self.rows.iter().filter(|row| row.total_ns.is_none()).count() {
+            doubts.push(notices::times_not_numbers(count));
+        }
+        if self.iterations.is_none() {
+            doubts.push(notices::no_iterations());
+        }
+        doubts
     }
 }

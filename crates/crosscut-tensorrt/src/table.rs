@@ -1,10 +1,13 @@
 //! The profile as `--dumpProfile` prints it.
 
+use crosscut_trace::Notice;
+
 use crate::{
     error::Fault,
     json::is_not_finite,
     log::Line,
     millis::Millis,
+    notices,
     profile::{Profile, Timed},
 };
 
@@ -84,9 +87,9 @@ pub(crate) fn find(lines: &[Line<'_>]) -> Result<Option<Profile>, Fault> {
             ),
         });
     };
-    let warnings = Vec::from_iter(shortfall(&rows, &total));
+    let notices = Vec::from_iter(shortfall(&rows, &total));
     let iterations = lines[..at].iter().rev().find_map(iterations);
-    Ok(Some(Profile { iterations, rows, from_table: true, warnings }))
+    Ok(Some(Profile { iterations, rows, from_table: true, notices }))
 }
 
 fn iterations(line: &Line<'_>) -> Option<u64> {
@@ -94,16 +97,10 @@ fn iterations(line: &Line<'_>) -> Option<u64> {
 }
 
 /// Notices rows that were dropped from a pasted table.
-fn shortfall(rows: &[Timed], total: &Timed) -> Option<String> {
+fn shortfall(rows: &[Timed], total: &Timed) -> Option<Notice> {
     let sum_ns = rows.iter().try_fold(0_u64, |sum, row| sum.checked_add(row.total_ns?))?;
     let total_ns = total.total_ns?;
     // trtexec also adds in single precision.
     let slack_ns = ROUNDING_NS * (rows.len() as u64 + 1) + total_ns / 10_000;
-    let [sum_ms, total_ms] = [sum_ns, total_ns].map(|ns| ns as f64 / 1e6);
-    (sum_ns.abs_diff(total_ns) > slack_ns).then(|| {
-        format!(
-            "the rows of the profile table add up to {sum_ms:.2} ms, but its Total is \
-             {total_ms:.2} ms: rows are missing or were edited"
-        )
-    })
+    (sum_ns.abs_diff(total_ns) > slack_ns).then(|| notices::rows_do_not_add_up(sum_ns, total_ns))
 }

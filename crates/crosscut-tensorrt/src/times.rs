@@ -1,7 +1,8 @@
 //! The times of each inference, as device commands.
 
 use crosscut_trace::{
-    Class, Command, Device, Operation, Outcome, Process, Queue, Site, Stages, Thread, Trace,
+    Builder, Class, Command, Device, Launch, Operation, Outcome, Process, Queue, Site, Stages,
+    Thread,
 };
 use serde::Deserialize;
 
@@ -73,13 +74,13 @@ pub(crate) fn from_json(json: &str) -> Result<Vec<Inference>, Fault> {
 }
 
 /// Adds a process that enqueues `rows` on `device`. Time 0 is the earliest time in them.
-pub(crate) fn add_commands(trace: &mut Trace, rows: &[Inference], mut device: Device) {
+pub(crate) fn add_commands(builder: &mut Builder, rows: &[Inference], mut device: Device) {
     let origin = rows.iter().flat_map(Inference::moments).min().unwrap_or(0);
     let since = |Moment(at)| at.abs_diff(origin);
     device.clock_error_ns = Some(clock_error_ns(rows));
-    let device = trace.devices.push(device);
-    let process = trace.processes.push(Process::new(0, "trtexec"));
-    let thread = trace.threads.push(Thread::new(process, 0, "trtexec"));
+    let device = builder.add(device);
+    let process = builder.add(Process::new(0, "trtexec"));
+    let thread = builder.add(Thread::new(process, 0, "trtexec"));
 
     let sites: [_; 3] = std::array::from_fn(|part| {
         let (kind, class) = PARTS[part];
@@ -89,9 +90,9 @@ pub(crate) fn add_commands(trace: &mut Trace, rows: &[Inference], mut device: De
             let mut queue = Queue::new(process, device);
             // The file does not say which of several streams ran an inference.
             queue.out_of_order = true;
-            let mut site = Site::new(thread, trace.operations.push(Operation::new(kind, class)));
-            site.queue = Some(trace.queues.push(queue));
-            trace.sites.push(site)
+            let mut site = Site::new(thread, builder.add(Operation::new(kind, class)));
+            site.queue = Some(builder.add(queue));
+            builder.add(site)
         })
     });
 
@@ -103,14 +104,20 @@ pub(crate) fn add_commands(trace: &mut Trace, rows: &[Inference], mut device: De
         let return_ns = row.end_enq_ms.map_or(0, since).max(enqueue_ns);
         for ((site, (_, class)), (start, duration)) in sites.iter().zip(PARTS).zip(row.parts()) {
             let Some(site) = *site else { continue };
-            // trtexec times only the enqueue of the inference, so the copies' calls have no length.
-            let return_ns = if class == Class::Kernel { return_ns } else { enqueue_ns };
+            // trtexec times only the enqueue of the inference, and not those of the copies.
+            let has_launch =
+                class == Class::Kernel && row.start_enq_ms.and(row.end_enq_ms).is_some();
+            let return_ns = if has_launch { return_ns } else { enqueue_ns };
             let stages =
                 start.zip(duration).map(|(at, ms)| Stages::new(since(at), since(at) + ms.0));
             let end_ns = stages.map_or(0, |stages| stages.end_ns).max(return_ns);
-            trace.run.duration_ns = trace.run.duration_ns.max(end_ns);
+            let run = builder.run_mut();
+            run.duration_ns = run.duration_ns.max(end_ns);
             let outcome = stages.map_or(Outcome::Untimed, Outcome::Timed);
-            trace.events.commands.push(Command::new(site, enqueue_ns, return_ns, outcome));
+            let mut command = Command::new(site, enqueue_ns, return_ns, outcome);
+            command.id = Some(builder.reserve_ids(1));
+            command.launch = if has_launch { Launch::Own } else { Launch::Unknown };
+            builder.push(command);
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use crosscut_trace::{
     Call, Class, Command, Detail, Device, Exit, Function, FunctionKind, Id, Label, Location,
-    Operation, Outcome, Process, Queue, Sample, Sampling, Site, Span, StackId, Stages, Table,
+    Operation, Outcome, Process, Queue, Ready, Sample, Sampling, Site, Span, StackId, Stages, Table,
     Thread, Trace,
 };
 
@@ -80,9 +80,22 @@ impl Script {
     pub fn call_in(&mut self, kind: FunctionKind, name: &str, act: impl FnOnce(&mut Self)) {
         let own = kind == FunctionKind::Program;
         let mut function = Function::new(name, if own { "app" } else { "libother.so" });
-        (function.kind, function.file) = (kind, own.then(|| "/src/app.c".into()));
+        function.kind = kind;
+        function.file = own.then(|| "/src/app.c".into());
+        self.enter(function, act);
+    }
+
+    /// The same for a function that was compiled into the program from `file`.
+    pub fn call_from(&mut self, file: &str, name: &str, act: impl FnOnce(&mut Self)) {
+        let mut function = Function::new(name, "app");
+        function.file = Some(file.into());
+        self.enter(function, act);
+    }
+
+    fn enter(&mut self, function: Function, act: impl FnOnce(&mut Self)) {
+        let line = function.file.is_some().then_some(function.name.len() as u32);
         let mut location = Location::new(intern(&mut self.trace.functions, function));
-        location.line = own.then_some(name.len() as u32);
+        location.line = line;
         let outer = self.stack;
         self.stack = Some(self.trace.stacks.push(outer, location));
         act(self);
@@ -117,6 +130,14 @@ impl Script {
     /// Enqueues a kernel that runs for `ns`.
     pub fn launch(&mut self, kernel: &str, ns: u64) {
         let command = self.enqueue("NDRANGE_KERNEL", Class::Kernel, Some(kernel), Ok(ns));
+        self.trace.events.commands.push(command);
+    }
+
+    /// Enqueues a kernel that runs for `ns`, once another queue's work has ended at `ready_ns`.
+    pub fn launch_after(&mut self, ready_ns: u64, kernel: &str, ns: u64) {
+        self.free_ns = self.free_ns.max(ready_ns);
+        let mut command = self.enqueue("NDRANGE_KERNEL", Class::Kernel, Some(kernel), Ok(ns));
+        command.ready = Ready::At(ready_ns);
         self.trace.events.commands.push(command);
     }
 

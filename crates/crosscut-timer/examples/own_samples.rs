@@ -3,10 +3,10 @@
 use std::time::{Duration, Instant};
 
 fn main() -> std::io::Result<()> {
-    let (tray, file) = crosscut_timer::Tray::create(1_000_000)?;
+    let (buffer, file) = crosscut_timer::SampleBuffer::create(1_000_000)?;
     crosscut_timer::start(&file);
     let begun = Instant::now();
     while begun.elapsed() < Duration::from_millis(50) {}
-    tray.empty(|sample| println!("{:#x} for {} ms", sample.registers.ip, sample.weight));
+    buffer.empty(|sample| println!("{:#x} for {} ms", sample.registers.ip, sample.weight));
     Ok(())
 }

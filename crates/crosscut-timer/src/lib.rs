@@ -3,14 +3,14 @@
 
 #[allow(unsafe_code)]
 mod real;
+mod sample_buffer;
 #[allow(unsafe_code)]
 mod signal_stack;
 mod slots;
 #[allow(unsafe_code)]
 mod timers;
-mod tray;
 #[allow(unsafe_code)]
 pub mod wrappers;
 
+pub use sample_buffer::{BUFFER_VARIABLE, Incident, Sample, SampleBuffer};
 pub use timers::start;
-pub use tray::{Notice, Sample, TRAY_VARIABLE, Tray};

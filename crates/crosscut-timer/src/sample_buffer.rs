@@ -13,17 +13,17 @@ use crosscut_journal::Shared;
 use crosscut_unwind::Registers;
 use rustix::fs::{MemfdFlags, SealFlags, fcntl_add_seals, memfd_create};
 
-/// The environment variable that holds the tray's path. Only an agent of the same build reads it.
-pub const TRAY_VARIABLE: &str = "CROSSCUT_TIMER_TRAY";
+/// The environment variable that holds the buffer's path. Only an agent of the same build reads it.
+pub const BUFFER_VARIABLE: &str = "CROSSCUT_TIMER_BUFFER";
 
 /// Slots are used from the first, so only as many pages are touched as there are busy threads.
 const SLOTS: usize = 384;
 const SLOT_WORDS: usize = 8192;
 const FIELDS: usize = 12;
-/// The period, the notices, the signature, and then the state of each slot.
+/// The period, the incidents, the signature, and then the state of each slot.
 const HEADER_WORDS: usize = 512;
 const MAGIC: usize = 15;
-const SIGNATURE: u64 = u64::from_le_bytes(*b"XCUTTRAY");
+const SIGNATURE: u64 = u64::from_le_bytes(*b"XCUTSMPL");
 const STATES: usize = 16;
 const WORDS: usize = HEADER_WORDS + SLOTS * SLOT_WORDS;
 
@@ -34,7 +34,7 @@ const FULL: u64 = 2;
 /// What the sampled processes count for the recorder.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub enum Notice {
+pub enum Incident {
     /// A program loaded the agent and began sampling.
     Started = 1,
     /// Periods whose sample found no free slot.
@@ -71,10 +71,10 @@ pub struct Sample<Stack> {
 
 /// Room for samples that any number of processes fill and one empties.
 #[derive(Debug)]
-pub struct Tray(Shared<WORDS>);
+pub struct SampleBuffer(Shared<WORDS>);
 
-impl Tray {
-    /// A new tray that asks for a sample every `period_ns` of CPU time, with the file that holds it.
+impl SampleBuffer {
+    /// A new buffer that asks for a sample every `period_ns` of CPU time, with the file that holds it.
     pub fn create(period_ns: u64) -> io::Result<(Self, File)> {
         let file = File::from(memfd_create(
             "crosscut-samples",
@@ -83,18 +83,18 @@ impl Tray {
         file.set_len(WORDS as u64 * 8)?;
         // Every sampled process can open it, and would raise SIGBUS in the others by shortening it.
         fcntl_add_seals(&file, SealFlags::SHRINK)?;
-        let tray = Self(Shared::open(&file)?);
-        tray.0.words()[MAGIC].store(SIGNATURE, Relaxed);
-        tray.0.words()[0].store(period_ns, Relaxed);
-        Ok((tray, file))
+        let buffer = Self(Shared::open(&file)?);
+        buffer.0.words()[MAGIC].store(SIGNATURE, Relaxed);
+        buffer.0.words()[0].store(period_ns, Relaxed);
+        Ok((buffer, file))
     }
 
-    /// Once the recorder is gone, the path that led to its tray can lead to another process's file.
+    /// Once the recorder is gone, the path that led to its buffer can lead to another process's file.
     pub(crate) fn open(file: &File) -> Option<Self> {
         Shared::open(file)
             .ok()
             .map(Self)
-            .filter(|tray| tray.0.words()[MAGIC].load(Relaxed) == SIGNATURE)
+            .filter(|buffer| buffer.0.words()[MAGIC].load(Relaxed) == SIGNATURE)
     }
 
     pub(crate) fn period_ns(&self) -> u64 {
@@ -102,12 +102,12 @@ impl Tray {
     }
 
     /// How often something has happened.
-    pub fn notice(&self, notice: Notice) -> u64 {
-        self.0.words()[notice as usize].load(Relaxed)
+    pub fn incident(&self, incident: Incident) -> u64 {
+        self.0.words()[incident as usize].load(Relaxed)
     }
 
-    pub(crate) fn count(&self, notice: Notice, times: u64) {
-        self.0.words()[notice as usize].fetch_add(times, Relaxed);
+    pub(crate) fn count(&self, incident: Incident, times: u64) {
+        self.0.words()[incident as usize].fetch_add(times, Relaxed);
     }
 
     fn slots(&self) -> impl Iterator<Item = (&AtomicU64, &[AtomicU64])> {
@@ -120,7 +120,7 @@ impl Tray {
         let take =
             |state: &AtomicU64| state.compare_exchange(FREE, FILLING, Acquire, Relaxed).is_ok();
         let Some((state, slot)) = self.slots().find(|(state, _)| take(state)) else {
-            return self.count(Notice::Lost, sample.weight.into());
+            return self.count(Incident::Lost, sample.weight.into());
         };
         let Sample { pid, tid, program_ns, time_ns, weight, registers, .. } = sample;
         let (Registers { ip, sp, fp, lr }, name) = (registers, u128::from_ne_bytes(sample.name));

@@ -18,11 +18,11 @@ use crosscut_guest::preserving_errno;
 use crosscut_journal::monotonic_ns;
 use crosscut_unwind::{Registers, own_stack_bounds};
 
-use crate::{Notice, Sample, Tray, signal_stack, slots::TimerSlot, wrappers};
+use crate::{Incident, Sample, SampleBuffer, signal_stack, slots::TimerSlot, wrappers};
 
 pub(crate) const SIGNAL: c_int = libc::SIGURG;
 
-static TRAY: OnceLock<Tray> = OnceLock::new();
+static BUFFER: OnceLock<SampleBuffer> = OnceLock::new();
 static IS_RUNNING: AtomicBool = AtomicBool::new(false);
 static PROGRAM_NS: AtomicU64 = AtomicU64::new(0);
 /// Runs [`end_thread`]. Registering a thread-local's destructor instead takes the dynamic linker's
@@ -56,14 +56,14 @@ extern "C" fn end_thread(_: *mut c_void) {
     preserving_errno(signal_stack::end);
 }
 
-/// Starts sampling the calling thread into the tray in `file`, and each thread that
+/// Starts sampling the calling thread into the buffer in `file`, and each thread that
 /// [`wrappers::pthread_create`] starts from now on.
 pub fn start(file: &File) {
-    let Some(tray) = Tray::open(file) else { return };
-    let tray = TRAY.get_or_init(|| tray);
-    tray.count(Notice::Started, 1);
+    let Some(buffer) = SampleBuffer::open(file) else { return };
+    let buffer = BUFFER.get_or_init(|| buffer);
+    buffer.count(Incident::Started, 1);
     if !wrappers::take_signal(on_signal as *const () as usize) {
-        return tray.count(Notice::SignalWanted, 1);
+        return buffer.count(Incident::SignalWanted, 1);
     }
     let mut key = 0;
     // SAFETY: the destructor ignores its argument.
@@ -99,7 +99,7 @@ pub(crate) fn is_running() -> bool {
 pub(crate) fn stop() {
     if IS_RUNNING.swap(false, SeqCst) {
         TimerSlot::all().for_each(delete);
-        TRAY.get().inspect(|tray| tray.count(Notice::SignalWanted, 1));
+        BUFFER.get().inspect(|buffer| buffer.count(Incident::SignalWanted, 1));
     }
 }
 
@@ -125,22 +125,22 @@ impl Thread {
 
     fn set_has_room(&self, has_room: bool) {
         self.has_room_for_signal.set(has_room);
-        if let Some(tray) = TRAY.get().filter(|_| !has_room) {
-            tray.count(Notice::SmallSignalStack, 1);
+        if let Some(buffer) = BUFFER.get().filter(|_| !has_room) {
+            buffer.count(Incident::SmallSignalStack, 1);
         }
     }
 
     fn make_timer(&self) {
         self.slot.set(None);
         self.is_paused.set(true);
-        let Some(tray) = TRAY.get().filter(|_| is_running()) else { return };
+        let Some(buffer) = BUFFER.get().filter(|_| is_running()) else { return };
         let (low, high) = self.stack.get();
         let Some(slot) = TimerSlot::reserve(low..high) else {
-            return tray.count(Notice::NoTimer, 1);
+            return buffer.count(Incident::NoTimer, 1);
         };
         let Some(id) = create(slot) else {
             slot.release();
-            return tray.count(Notice::NoTimer, 1);
+            return buffer.count(Incident::NoTimer, 1);
         };
         slot.set_timer(id);
         // Another thread may have stopped the others just before this one had an ID.
@@ -156,14 +156,14 @@ impl Thread {
             return;
         }
         let timer = self.slot.get().and_then(TimerSlot::timer);
-        let Some((timer, tray)) = timer.zip(TRAY.get()) else { return };
+        let Some((timer, buffer)) = timer.zip(BUFFER.get()) else { return };
         let first_ns = match self.remaining_ns.get() {
             _ if is_paused => 0,
-            0 => tray.period_ns(),
+            0 => buffer.period_ns(),
             remaining_ns => remaining_ns,
         };
         // An `itimerspec` is the interval and then the time to the first expiry.
-        let new = [tray.period_ns(), first_ns].map(|ns| [ns / 1_000_000_000, ns % 1_000_000_000]);
+        let new = [buffer.period_ns(), first_ns].map(|ns| [ns / 1_000_000_000, ns % 1_000_000_000]);
         let mut old = [[0u64; 2]; 2];
         let arguments = [timer as usize, 0, &raw const new as usize, &raw mut old as usize];
         // This fails in the child of a `vfork`, which has these variables but not the timer.
@@ -203,7 +203,7 @@ fn system_call(number: libc::c_long, [a, b, c, d]: [usize; 4]) -> bool {
 }
 
 extern "C" fn on_signal(_: c_int, info: &libc::siginfo_t, context: &libc::ucontext_t) {
-    let Some(tray) = TRAY.get().filter(|_| info.si_code == libc::SI_TIMER) else { return };
+    let Some(buffer) = BUFFER.get().filter(|_| info.si_code == libc::SI_TIMER) else { return };
     // SAFETY: a timer's signal has these fields.
     let (id, value, overruns) = unsafe { (info.si_timerid(), info.si_value(), info.si_overrun()) };
     let Some(slot) = TimerSlot::of_signal(value.sival_ptr.addr(), id) else { return };
@@ -218,7 +218,7 @@ extern "C" fn on_signal(_: c_int, info: &libc::siginfo_t, context: &libc::uconte
         libc::SYS_prctl,
         [libc::PR_GET_NAME as usize, ptr::from_mut(&mut name).cast::<c_void>() as usize, 0, 0],
     );
-    tray.put(Sample {
+    buffer.put(Sample {
         pid: rustix::process::getpid().as_raw_nonzero().get() as u32,
         tid: rustix::thread::gettid().as_raw_nonzero().get() as u32,
         name,

@@ -5,17 +5,55 @@ use serde::{Deserialize, Serialize};
 use crate::Id;
 
 row! {
-    /// A function. Equal names in different modules are different functions.
+    /// A function. It is known by its name, module and source file together.
     pub struct Function {
         /// Its demangled name or, without symbols, `module+0xADDRESS`.
         pub name: String,
         /// The file name of its executable or library.
         pub module: String,
         ..
-        /// Its source file.
+        /// The source file that defines it.
         pub file: Option<String>,
         /// Whose code it is.
         pub kind: FunctionKind,
+    }
+}
+
+/// What the paths of the C, C++ and Rust standard libraries' sources contain.
+const STANDARD_FOLDERS: [&str; 4] =
+    ["/include/c++/", "/sysdeps/", "/lib/rustlib/src/rust/", "/libstdc++-v3/"];
+/// Where rustc says that the standard library and its own dependencies were compiled.
+const RUST_ROOTS: [&str; 2] = ["/rustc/", "/rust/deps/"];
+
+impl Function {
+    /// Whether it is a standard library's, though it may have been compiled into the program.
+    ///
+    /// Its source file decides. Without one, only a name that its language reserves does: a C++
+    /// program may have a namespace `core`, but none called `std`.
+    pub fn is_from_standard_library(&self) -> bool {
+        match &self.file {
+            Some(file) => {
+                STANDARD_FOLDERS.iter().any(|folder| file.contains(folder))
+                    || RUST_ROOTS.iter().any(|root| file.starts_with(root))
+            }
+            None => is_reserved(&self.name),
+        }
+    }
+}
+
+fn is_reserved(name: &str) -> bool {
+    // A C++ template's name follows its return type. In Rust's `<Type as Trait>::method`, the type
+    // says whose it is.
+    let path = match name.strip_prefix('<') {
+        Some(implementer) => implementer.trim_start_matches('&').trim_start_matches("dyn "),
+        None => name.split(['<', '(']).next().and_then(|it| it.rsplit(' ').next()).unwrap_or(name),
+    };
+    // Only C++ spells out a function's parameters.
+    let is_cpp = name.trim_end_matches(['&', ' ']).trim_end_matches(" const").ends_with(')');
+    match path.split_once("::") {
+        Some(("std" | "__gnu_cxx", _)) => true,
+        Some(("core" | "alloc", _)) => !is_cpp,
+        _ => name == "_start" || name.starts_with("__libc_"),
     }
 }
 

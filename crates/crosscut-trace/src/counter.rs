@@ -22,3 +22,17 @@ row! {
         pub in_spans: bool,
     }
 }
+
+row! {
+    /// A counter's value at one moment.
+    #[derive(Copy)]
+    pub struct Reading {
+        /// The counter.
+        pub counter: Id<Counter>,
+        /// The moment.
+        pub time_ns: u64,
+        /// The count since the recording began.
+        pub value: u64,
+        ..
+    }
+}

@@ -3,28 +3,48 @@
 #[macro_use]
 mod row;
 
+mod builder;
 mod code;
+mod command;
 mod counter;
+mod dependency;
 mod events;
 mod file;
+mod host;
 mod lower;
+mod notices;
+mod parts;
 mod run;
+mod select;
 mod series;
+mod source;
 mod system;
 mod table;
 mod trace;
 mod validate;
+mod walk;
+mod wire;
 mod work;
 
+pub use builder::Builder;
 pub use code::{Function, FunctionKind, Location};
-pub use counter::Counter;
+pub use command::{Command, Launch, Outcome, Ready, Stages};
+pub use counter::{Counter, Reading};
 pub use crosscut_frames::{StackId, StackTable};
+pub use crosscut_notice::Notice;
 pub use crosscut_verbosity::ProfilingVerbosity;
-pub use events::{Call, Command, Events, Mark, Outcome, Reading, Sample, Span, Stages};
-pub use file::{FORMAT_VERSION, ReadError, Writer, check_replaceable, holds_trace, replace_file};
+pub use dependency::{Dependency, EventId};
+pub use events::Events;
+pub use file::{
+    FORMAT_VERSION, ReadError, Reader, Writer, check_replaceable, holds_trace, replace_file,
+};
+pub use host::{Activity, Call, Mark, Sample, Span, ThreadState};
 pub use lower::RaiseError;
-pub use run::{Exit, Lost, Origin, Run, Sampling};
-pub use series::{Event, Series};
+pub use parts::{Event, Row};
+pub use run::{Capabilities, Exit, Lost, Origin, Run, Sampling};
+pub use select::Selection;
+pub use series::Series;
+pub use source::Source;
 pub use system::{Device, Process, Queue, Thread};
 pub use table::{Id, Table};
 pub use trace::Trace;

@@ -1,9 +1,15 @@
 //! Removes annotations from a trace, so that it can be shared.
+//!
+//! Each table needs some verbosity, and is emptied below it. An event that cannot do without a row
+//! of that table goes with it, as a span does with its label. Rows remove their own names.
 
-use crate::{Event, FunctionKind, ProfilingVerbosity, Series, Trace};
+use std::convert::Infallible;
 
-/// What stands for a kernel's symbol and module at the `none` verbosity.
-const HIDDEN_KERNEL: &str = "[kernel]";
+use crate::{
+    Event, Id, ProfilingVerbosity, Row, StackId, Trace,
+    parts::{self, PartVisitor, TreeFrame},
+    walk::Visitor,
+};
 
 /// A trace was asked for more detail than it holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -17,64 +23,79 @@ pub struct RaiseError {
 
 impl Trace {
     /// Removes everything that `level` does not allow. Counts and times stay as they are.
+    ///
+    /// # Errors
+    ///
+    /// If `level` is above the trace's own. The trace is then unchanged.
     pub fn lower_verbosity(&mut self, level: ProfilingVerbosity) -> Result<(), RaiseError> {
         let held = self.run.verbosity;
         if !held.allows(level) {
             return Err(RaiseError { held, asked: level });
         }
-        if level != ProfilingVerbosity::Detailed && (held != level || !self.details.is_empty()) {
-            self.remove_details();
-        }
-        if level == ProfilingVerbosity::None {
-            self.remove_names();
-        }
         self.run.verbosity = level;
+        if level == ProfilingVerbosity::None {
+            // An argument can be a kernel's name, or a whole script.
+            self.run.command.truncate(1);
+        }
+        let mut lowering = LowerParts { trace: self, level, removed_rows: false };
+        let Ok(()) = parts::visit_tables(&mut lowering);
+        if lowering.removed_rows {
+            let Ok(()) = parts::visit_series(&mut lowering);
+        }
         Ok(())
-    }
-
-    fn remove_details(&mut self) {
-        self.details = Default::default();
-        edit(&mut self.events.commands, |command| command.detail = None);
-        edit(&mut self.events.calls, |call| call.detail = None);
-        edit(&mut self.events.spans, |span| span.detail = None);
-        edit(&mut self.events.marks, |mark| mark.detail = None);
-        for layer in self.layers.rows_mut() {
-            (layer.kind, layer.precision, layer.detail) = (None, None, None);
-            // It is part of the layer's type, unless the name gives it away.
-            layer.is_reformat &= layer.name.to_ascii_lowercase().contains("reformat");
-        }
-    }
-
-    fn remove_names(&mut self) {
-        // An argument can be a kernel's name, or a whole script.
-        self.run.command.truncate(1);
-        self.labels = Default::default();
-        self.scopes = Default::default();
-        self.events.spans = Default::default();
-        self.events.marks = Default::default();
-        edit(&mut self.events.samples, |sample| sample.scope = None);
-        for site in self.sites.rows_mut() {
-            (site.stack, site.scope) = (None, None);
-        }
-        for operation in self.operations.rows_mut() {
-            operation.kernel = None;
-        }
-        for layer in self.layers.rows_mut() {
-            (layer.name, layer.is_reformat) = ("[layer]".into(), false);
-        }
-        for function in self.functions.rows_mut() {
-            if function.kind == FunctionKind::Kernel {
-                (function.name, function.module, function.file) =
-                    (HIDDEN_KERNEL.into(), HIDDEN_KERNEL.into(), None);
-            }
-        }
     }
 }
 
-fn edit<T: Event>(series: &mut Series<T>, change: impl Fn(&mut T)) {
-    let changed = series.iter().map(|mut event| {
-        change(&mut event);
-        event
-    });
-    *series = changed.collect();
+struct LowerParts<'a> {
+    trace: &'a mut Trace,
+    level: ProfilingVerbosity,
+    /// Events have no text of their own, so they change only if a table lost rows.
+    removed_rows: bool,
+}
+
+impl PartVisitor for LowerParts<'_> {
+    type Error = Infallible;
+
+    fn table<T: Row>(&mut self) -> Result<(), Infallible> {
+        let table = T::table_mut(self.trace);
+        if !self.level.allows(T::LEAST_VERBOSITY) {
+            self.removed_rows |= !table.is_empty();
+            *table = Default::default();
+        }
+        for row in table.rows_mut() {
+            row.walk(&mut Lower(self.level));
+        }
+        Ok(())
+    }
+
+    fn tree<F: TreeFrame>(&mut self) -> Result<(), Infallible> {
+        let tree = F::tree_mut(self.trace);
+        if !self.level.allows(F::LEAST_VERBOSITY) {
+            self.removed_rows |= !tree.is_empty();
+            *tree = Default::default();
+        }
+        Ok(())
+    }
+
+    fn series<T: Event>(&mut self) -> Result<(), Infallible> {
+        T::series_mut(&mut self.trace.events).rewrite(&mut Lower(self.level));
+        Ok(())
+    }
+}
+
+/// Removes from a row what this verbosity does not allow.
+pub(crate) struct Lower(pub(crate) ProfilingVerbosity);
+
+impl Visitor for Lower {
+    fn handle<T: Row>(&mut self, id: Id<T>) -> Option<Id<T>> {
+        self.keeps(T::LEAST_VERBOSITY).then_some(id)
+    }
+
+    fn node<F: TreeFrame>(&mut self, id: StackId) -> Option<StackId> {
+        self.keeps(F::LEAST_VERBOSITY).then_some(id)
+    }
+
+    fn keeps(&self, verbosity: ProfilingVerbosity) -> bool {
+        self.0.allows(verbosity)
+    }
 }

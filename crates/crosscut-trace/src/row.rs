@@ -2,8 +2,8 @@
 
 /// Declares a non-exhaustive struct whose `new` takes the fields before `..` and defaults the rest.
 ///
-/// The order of the fields is the file format. A later field must be `#[serde(skip)]` and be
-/// stored in a section of its own.
+/// A released struct keeps its serde shape, which users rely on and format 1 is read through. So a
+/// later field is `#[serde(skip)]`. The file gets it through a new column in [`wire`](crate::wire).
 macro_rules! row {
     (
         $(#[$meta:meta])*

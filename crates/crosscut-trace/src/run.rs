@@ -1,14 +1,16 @@
 //! Facts about the recording as a whole.
 
+use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
-use crate::ProfilingVerbosity;
+use crate::{Notice, ProfilingVerbosity};
 
 /// What was recorded, and how completely.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Run {
-    /// Where the trace came from.
+    /// Where the trace came from. To learn what it holds, ask for its
+    /// [`capabilities`](Self::capabilities).
     pub origin: Origin,
     /// The program and its arguments.
     pub command: Vec<String>,
@@ -29,9 +31,99 @@ pub struct Run {
     pub ranks: Option<u32>,
     /// What happened but could not be kept.
     pub lost: Lost,
-    /// What was not measured or should be doubted, each with its cause. These are kept at every
-    /// verbosity, so they never quote the name of a kernel, span or layer.
+    /// The messages of its [`notices`](Self::notices). These are kept at every verbosity, so they
+    /// never quote the name of a kernel, span or layer.
     pub warnings: Vec<String>,
+    /// `warnings` is public, and so decides which notices there are. These only add the codes.
+    #[serde(skip)]
+    pub(crate) coded_notices: Vec<Notice>,
+    #[serde(skip)]
+    pub(crate) stated_capabilities: Option<Capabilities>,
+}
+
+impl Run {
+    /// What was not measured or should be doubted: one notice for each of the `warnings`.
+    pub fn notices(&self) -> Vec<Notice> {
+        let by_message: HashMap<&String, &Notice> =
+            self.coded_notices.iter().map(|notice| (&notice.message, notice)).collect();
+        let notice_of = |message| match by_message.get(message) {
+            Some(&notice) => notice.clone(),
+            None => Notice::uncoded(message),
+        };
+        self.warnings.iter().map(notice_of).collect()
+    }
+
+    /// Adds a notice, and its message to the `warnings`.
+    pub fn add_notice(&mut self, notice: Notice) {
+        self.warnings.push(notice.message.clone());
+        if notice.is_coded() {
+            self.coded_notices.push(notice);
+        }
+    }
+
+    /// What the trace can tell.
+    pub fn capabilities(&self) -> Capabilities {
+        // The first release stated none, and the only files that it imported were trtexec's.
+        let is_trtexec = self.origin == Origin::Imported;
+        self.stated_capabilities.unwrap_or(Capabilities {
+            host_calls: !is_trtexec,
+            wall_time: !is_trtexec,
+            per_iteration: is_trtexec,
+        })
+    }
+
+    /// States what the trace can tell. Every importer should.
+    pub fn set_capabilities(&mut self, capabilities: Capabilities) {
+        self.stated_capabilities = Some(capabilities);
+    }
+}
+
+/// Runs are equal if they say the same, whatever warnings were added and removed on the way.
+impl PartialEq for Run {
+    fn eq(&self, other: &Self) -> bool {
+        let Self {
+            origin,
+            command,
+            verbosity,
+            start_unix_ns,
+            wall_clock_error_ns,
+            duration_ns,
+            exit,
+            sampling,
+            ranks,
+            lost,
+            warnings: _,
+            coded_notices: _,
+            stated_capabilities: _,
+        } = self;
+        *origin == other.origin
+            && *command == other.command
+            && *verbosity == other.verbosity
+            && *start_unix_ns == other.start_unix_ns
+            && *wall_clock_error_ns == other.wall_clock_error_ns
+            && *duration_ns == other.duration_ns
+            && *exit == other.exit
+            && *sampling == other.sampling
+            && *ranks == other.ranks
+            && *lost == other.lost
+            && self.notices() == other.notices()
+            && self.capabilities() == other.capabilities()
+    }
+}
+
+/// What a trace can tell, beyond what its events show. Analysis asks this, not who made the trace.
+///
+/// [`Run::sampling`] says the same of CPU samples.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Capabilities {
+    /// The host's threads were watched, so their launches, waits and builds are there. Idle time
+    /// can then be explained, and the host's habits judged.
+    pub host_calls: bool,
+    /// [`Run::duration_ns`] is how long the program was watched, even where it has no events.
+    pub wall_time: bool,
+    /// Totals cover as many iterations as a benchmark chose to run, so only their means compare.
+    pub per_iteration: bool,
 }
 
 /// Where a trace came from.

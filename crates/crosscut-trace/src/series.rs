@@ -2,56 +2,28 @@
 
 use std::{fmt, marker::PhantomData};
 
-use serde::{Serialize, de::DeserializeOwned};
-
-/// A block is closed once it holds this many bytes.
-pub(crate) const BLOCK_BYTES: usize = 1 << 20;
-
-/// Gives access to an event's times. It is not exported, which seals [`Event`].
-pub trait Timed: Serialize + DeserializeOwned {
-    /// Visits every time, in an order that never changes.
-    fn times(&mut self, visit: impl FnMut(&mut u64));
-}
-
-/// An element of a [`Series`].
-pub trait Event: Timed {
-    /// The same event, `by_ns` later.
-    #[must_use]
-    fn delayed(mut self, by_ns: u64) -> Self {
-        self.times(|time| *time = time.saturating_add(by_ns));
-        self
-    }
-}
-
-impl<T: Timed> Event for T {}
+use crate::{Event, walk::Visitor, wire::Chunk};
 
 /// A sequence of events that takes 10 to 20 bytes for each, and unpacks them as it is iterated.
 #[derive(Clone)]
 pub struct Series<T> {
-    blocks: Vec<Vec<u8>>,
+    /// Only the last can be open.
+    chunks: Vec<Chunk>,
     len: usize,
-    /// The last time in the last block. Each time is stored as its distance from the one before.
-    last_ns: u64,
     event: PhantomData<fn() -> T>,
 }
 
 impl<T: Event> Series<T> {
     /// Appends an event.
+    #[inline]
     pub fn push(&mut self, mut event: T) {
-        let mut block = self.blocks.pop_if(|block| block.len() < BLOCK_BYTES).unwrap_or_default();
-        if block.is_empty() {
-            self.last_ns = 0;
+        if self.chunks.last().is_none_or(Chunk::is_closed) {
+            self.chunks.push(Chunk::new::<T>());
         }
-        event.times(|time| {
-            let step = time.wrapping_sub(self.last_ns).cast_signed();
-            self.last_ns = *time;
-            *time = ((step << 1) ^ (step >> 63)).cast_unsigned();
-        });
-        block = postcard::to_extend(&event, block).expect("events serialise into a growing buffer");
-        if block.len() >= BLOCK_BYTES {
-            block.shrink_to_fit();
-        }
-        self.blocks.push(block);
+        let last = self.chunks.len() - 1;
+        let chunk = &mut self.chunks[last];
+        event.walk(&mut chunk.extent);
+        chunk.push(&event);
         self.len += 1;
     }
 
@@ -67,42 +39,48 @@ impl<T: Event> Series<T> {
 
     /// The events, in the order that they were pushed.
     pub fn iter(&self) -> impl Iterator<Item = T> + '_ {
-        self.blocks.iter().flat_map(|block| {
-            let (mut rest, mut last_ns) = (block.as_slice(), 0);
-            std::iter::from_fn(move || unpack(&mut rest, &mut last_ns))
-        })
+        self.chunks.iter().flat_map(Chunk::decode)
     }
 
-    pub(crate) fn blocks(&self) -> &[Vec<u8>] {
-        &self.blocks
+    pub(crate) fn chunks(&self) -> &[Chunk] {
+        &self.chunks
     }
 
-    /// Appends a block from a file; `None` unless it unpacks whole.
-    pub(crate) fn push_block(&mut self, block: Vec<u8>) -> Option<()> {
-        let mut rest = block.as_slice();
-        self.last_ns = 0;
-        while !rest.is_empty() {
-            unpack::<T>(&mut rest, &mut self.last_ns)?;
-            self.len += 1;
+    pub(crate) fn into_chunks(self) -> Vec<Chunk> {
+        self.chunks
+    }
+
+    /// Appends a chunk whose rows are known to decode.
+    pub(crate) fn push_chunk(&mut self, mut chunk: Chunk) {
+        if let Some(last) = self.chunks.last_mut() {
+            last.close();
         }
-        self.blocks.push(block);
-        Some(())
+        chunk.close();
+        self.len += chunk.rows();
+        self.chunks.push(chunk);
     }
-}
 
-fn unpack<T: Event>(bytes: &mut &[u8], last_ns: &mut u64) -> Option<T> {
-    let (mut event, rest) = postcard::take_from_bytes::<T>(bytes).ok()?;
-    *bytes = rest;
-    event.times(|time| {
-        *last_ns = last_ns.wrapping_add((*time >> 1) ^ (*time & 1).wrapping_neg());
-        *time = *last_ns;
-    });
-    Some(event)
+    /// Moves in the events of `other`, as `visitor` leaves them. Each chunk is freed once it is read.
+    pub(crate) fn append(&mut self, other: Self, visitor: &mut impl Visitor) {
+        for chunk in other.chunks {
+            for mut event in chunk.decode::<T>() {
+                if event.walk(visitor).is_some() {
+                    self.push(event);
+                }
+            }
+        }
+    }
+
+    /// Lets `visitor` change or remove each event.
+    pub(crate) fn rewrite(&mut self, visitor: &mut impl Visitor) {
+        let old = std::mem::take(self);
+        self.append(old, visitor);
+    }
 }
 
 impl<T> Default for Series<T> {
     fn default() -> Self {
-        Self { blocks: Vec::new(), len: 0, last_ns: 0, event: PhantomData }
+        Self { chunks: Vec::new(), len: 0, event: PhantomData }
     }
 }
 

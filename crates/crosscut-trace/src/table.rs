@@ -11,6 +11,10 @@ pub struct Id<T>(u32, #[serde(skip)] PhantomData<fn() -> T>);
 
 impl<T> Id<T> {
     /// The handle of the row at `index`.
+    ///
+    /// # Panics
+    ///
+    /// If `index` is 2^32 or more.
     pub fn at(index: usize) -> Self {
         Self(u32::try_from(index).expect("a table holds fewer than 2^32 rows"), PhantomData)
     }
@@ -91,8 +95,8 @@ impl<T> Table<T> {
         &mut self.0
     }
 
-    pub(crate) fn holds(&self, id: impl Into<Option<Id<T>>>) -> bool {
-        id.into().is_none_or(|id| id.index() < self.len())
+    pub(crate) fn into_rows(self) -> Vec<T> {
+        self.0
     }
 }
 

@@ -1,114 +1,110 @@
 //! Checks that a trace from outside keeps the model's promises.
 
-use crate::{Event, Outcome, Series, Trace};
+use crate::{
+    EventId, Id, ReadError, Row, Site, StackId, Trace,
+    parts::{self, INDEXED_PARTS, Part, PartVisitor, TreeFrame},
+    walk::Visitor,
+};
 
 /// Two years. Sums of many intervals can still pass 2^64, so totals saturate.
 const LATEST_NS: u64 = 1 << 56;
+/// This leaves room to renumber the events of many traces when they are merged.
+const HIGHEST_EVENT_ID: u64 = 1 << 56;
 
-impl Trace {
-    /// The name of the first table or series that breaks a promise.
-    pub(crate) fn first_fault(&self) -> Option<&'static str> {
-        let Self {
-            processes,
-            threads,
-            queues,
-            stacks,
-            labels,
-            scopes,
-            sites,
-            details,
-            counters,
-            events,
-            ..
-        } = self;
-        let checks = [
-            ("run", self.run.duration_ns <= LATEST_NS),
-            (
-                "processes",
-                processes
-                    .rows()
-                    .iter()
-                    .all(|p| [p.start_ns, p.end_ns.unwrap_or(p.start_ns), LATEST_NS].is_sorted()),
-            ),
-            ("threads", threads.rows().iter().all(|thread| processes.holds(thread.process))),
-            (
-                "queues",
-                queues
-                    .rows()
-                    .iter()
-                    .all(|q| processes.holds(q.process) && self.devices.holds(q.device)),
-            ),
-            ("stacks", stacks.iter().all(|(.., location)| self.functions.holds(location.function))),
-            ("scopes", scopes.iter().all(|(.., &label)| labels.holds(label))),
-            (
-                "sites",
-                sites.rows().iter().all(|site| {
-                    threads.holds(site.thread)
-                        && self.operations.holds(site.operation)
-                        && queues.holds(site.queue)
-                        && stacks.holds(site.stack)
-                        && scopes.holds(site.scope)
-                }),
-            ),
-            ("counters", counters.rows().iter().all(|counter| processes.holds(counter.process))),
-            ("layers", self.layers.rows().iter().all(|layer| details.holds(layer.detail))),
-            (
-                "commands",
-                all(&events.commands, |command| {
-                    let ordered = match command.outcome {
-                        Outcome::Timed(at) => {
-                            [at.queued_ns, at.submit_ns, Some(at.start_ns), Some(at.end_ns)]
-                                .iter()
-                                .flatten()
-                                .is_sorted()
-                        }
-                        _ => true,
-                    };
-                    ordered
-                        && command.enqueue_ns <= command.return_ns
-                        && sites.holds(command.site)
-                        && sites[command.site].queue.is_some()
-                        && details.holds(command.detail)
-                }),
-            ),
-            (
-                "calls",
-                all(&events.calls, |c| {
-                    sites.holds(c.site) && details.holds(c.detail) && c.start_ns <= c.end_ns
-                }),
-            ),
-            (
-                "samples",
-                all(&events.samples, |s| {
-                    threads.holds(s.thread) && stacks.holds(s.stack) && scopes.holds(s.scope)
-                }),
-            ),
-            (
-                "spans",
-                all(&events.spans, |span| {
-                    threads.holds(span.thread)
-                        && scopes.holds(Some(span.scope))
-                        && details.holds(span.detail)
-                        && span.start_ns <= span.end_ns
-                        && span.counters.iter().all(|&(counter, _)| counters.holds(counter))
-                }),
-            ),
-            (
-                "marks",
-                all(&events.marks, |m| {
-                    threads.holds(m.thread) && labels.holds(m.label) && details.holds(m.detail)
-                }),
-            ),
-            ("readings", all(&events.readings, |reading| counters.holds(reading.counter))),
-        ];
-        checks.into_iter().find(|(_, sound)| !sound).map(|(name, _)| name)
+/// What rows may refer to. It outlasts changes to the tables, such as lowering.
+#[derive(Debug)]
+pub(crate) struct Bounds {
+    /// The number of rows in each table and tree, by its place.
+    lengths: [usize; INDEXED_PARTS],
+    site_has_queue: Vec<bool>,
+}
+
+impl Bounds {
+    /// Checks all of `trace` but its events, and gives the means to check those.
+    pub(crate) fn check_tables(trace: &mut Trace) -> Result<Self, ReadError> {
+        if trace.run.duration_ns > LATEST_NS {
+            return Err(contradiction("run"));
+        }
+        let site_has_queue = trace.sites.rows().iter().map(|site| site.queue.is_some()).collect();
+        let bounds = Self { lengths: [0; INDEXED_PARTS], site_has_queue };
+        let mut tables = CheckTables { trace, bounds };
+        parts::visit_tables(&mut tables)?;
+        Ok(tables.bounds)
+    }
+
+    /// Checks one row. It is not changed.
+    #[inline]
+    pub(crate) fn check<T: Part>(&self, row: &mut T) -> Result<(), ReadError> {
+        let mut check = CheckRow { bounds: self, is_sound: true };
+        row.walk(&mut check);
+        if check.is_sound { Ok(()) } else { Err(contradiction(T::NAME)) }
     }
 }
 
-fn all<T: Event>(series: &Series<T>, sound: impl Fn(&T) -> bool) -> bool {
-    series.iter().all(|mut event| {
-        let mut latest = 0;
-        event.times(|time| latest = latest.max(*time));
-        latest <= LATEST_NS && sound(&event)
-    })
+#[cold]
+fn contradiction(part: &str) -> ReadError {
+    ReadError::Damaged(format!("its {part} contradict the rest"))
+}
+
+/// Each part refers only to earlier ones, so their lengths are known by the time that it is checked.
+struct CheckTables<'a> {
+    trace: &'a mut Trace,
+    bounds: Bounds,
+}
+
+impl PartVisitor for CheckTables<'_> {
+    type Error = ReadError;
+
+    fn table<T: Row>(&mut self) -> Result<(), ReadError> {
+        let rows = T::table_mut(self.trace).rows_mut();
+        self.bounds.lengths[T::PLACE] = rows.len();
+        rows.iter_mut().try_for_each(|row| self.bounds.check(row))
+    }
+
+    fn tree<F: TreeFrame>(&mut self) -> Result<(), ReadError> {
+        let tree = F::tree(self.trace);
+        self.bounds.lengths[F::PLACE] = tree.len();
+        tree.iter().try_for_each(|(.., &(mut frame))| self.bounds.check(&mut frame))
+    }
+}
+
+struct CheckRow<'a> {
+    bounds: &'a Bounds,
+    is_sound: bool,
+}
+
+impl Visitor for CheckRow<'_> {
+    #[inline]
+    fn handle<T: Row>(&mut self, id: Id<T>) -> Option<Id<T>> {
+        self.is_sound &= id.index() < self.bounds.lengths[T::PLACE];
+        Some(id)
+    }
+
+    #[inline]
+    fn node<F: TreeFrame>(&mut self, id: StackId) -> Option<StackId> {
+        self.is_sound &= id.index() < self.bounds.lengths[F::PLACE];
+        Some(id)
+    }
+
+    #[inline]
+    fn event_id(&mut self, id: &mut EventId) {
+        self.is_sound &= id.get() <= HIGHEST_EVENT_ID;
+    }
+
+    #[inline]
+    fn time(&mut self, ns: &mut u64) {
+        self.is_sound &= *ns <= LATEST_NS;
+    }
+
+    #[inline]
+    fn in_order(&mut self, first_ns: u64, second_ns: u64) {
+        self.is_sound &= first_ns <= second_ns;
+    }
+
+    #[inline]
+    fn owning_site(&mut self, site: Id<Site>, needs_queue: bool) -> Option<()> {
+        self.is_sound &=
+            !needs_queue || self.bounds.site_has_queue.get(site.index()) == Some(&true);
+        Some(())
+    }
 }

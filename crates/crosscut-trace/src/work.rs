@@ -38,6 +38,8 @@ pub enum Class {
     Wait,
     /// A call that compiles or links device code.
     Build,
+    /// A call that enqueues any number of commands, such as a graph launch. It may enqueue none.
+    Launch,
 }
 
 row! {

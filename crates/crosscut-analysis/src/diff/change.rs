@@ -62,7 +62,8 @@ pub enum Status {
 pub struct Change {
     /// What it belongs to.
     pub name: String,
-    /// What tells equal names apart: a command's type, a span's domain or a function's module.
+    /// What tells equal names apart: a command's type, a span's domain or a function's module. Where
+    /// a module has several functions of one name, the end of the source file's path follows it.
     pub group: Option<String>,
     /// Its value in the earlier run.
     pub before: Option<u64>,

@@ -9,8 +9,9 @@ use crosscut_trace::{Id, Thread};
 
 use super::{Finding, Place, matters};
 use crate::{
-    Report, Spread, names,
-    study::Study,
+    Report, Spread,
+    context::Context,
+    names,
     tally::{Sums, scale},
     units::time,
 };
@@ -24,13 +25,13 @@ struct Evidence {
 }
 
 struct Job<'a> {
-    study: &'a Study<'a>,
+    context: &'a Context<'a>,
     ranks: u64,
 }
 
-pub(super) fn find(study: &Study, report: &Report) -> Option<Finding> {
+pub(super) fn find(context: &Context, report: &Report) -> Option<Finding> {
     let ranks = report.ranks.as_ref()?;
-    let job = Job { study, ranks: ranks.each.len() as u64 };
+    let job = Job { context, ranks: ranks.each.len() as u64 };
     let work = [job.on_device(ranks.busy_ns), job.on_cpu(ranks.cpu_ns)];
     let Evidence { rank, cost_ns, text, place } = (work.into_iter().flatten())
         .max_by_key(|evidence| evidence.cost_ns)
@@ -53,8 +54,9 @@ impl Job<'_> {
         let cost_ns = max - mean;
         let others_ns = max.saturating_sub(scale(cost_ns, self.ranks, self.ranks - 1));
         let text = format!("{what} {} against {} on the others", time(max), time(others_ns));
-        (max - others_ns > others_ns / 4 && matters(cost_ns, 5, self.study.window.times.total_ns()))
-            .then_some(Evidence { rank, cost_ns, text, place: Place::default() })
+        (max - others_ns > others_ns / 4
+            && matters(cost_ns, 5, self.context.window.times.total_ns()))
+        .then_some(Evidence { rank, cost_ns, text, place: Place::default() })
     }
 
     /// The key of which `rank` has most beyond the mean.
@@ -75,42 +77,45 @@ impl Job<'_> {
     }
 
     fn is_on(&self, rank: u32, thread: Id<Thread>) -> bool {
-        let ranks = &self.study.ranks;
+        let ranks = &self.context.ranks;
         ranks.of_thread(thread).is_some_and(|index| ranks.numbers[index] == rank)
     }
 
     fn on_device(&self, busy: Option<Spread>) -> Option<Evidence> {
-        let study = self.study;
+        let context = self.context;
         let mut evidence = self.excess(busy, "its device was busy for")?;
         let rank = evidence.rank;
-        let times = || study.sites().map(|(site, all)| (site, all.work.device_ns.unwrap_or(0)));
-        let by_operation = times().map(|(site, ns)| (site.thread, study.operation(site), ns));
+        let times = || context.sites().map(|(site, all)| (site, all.work.device_ns.unwrap_or(0)));
+        let by_operation =
+            times().map(|(site, ns)| (site.thread, context.canonical.operation(site), ns));
         let operation = self.most_extra(rank, by_operation)?;
         let (site, _) = times()
-            .filter(|(site, _)| self.is_on(rank, site.thread) && study.operation(site) == operation)
+            .filter(|(site, _)| {
+                self.is_on(rank, site.thread) && context.canonical.operation(site) == operation
+            })
             .max_by_key(|&(_, ns)| ns)?;
-        evidence.text += &format!(", chiefly with {}", study.trace.operations[operation].name());
-        Some(Evidence { place: Place::of(study, site), ..evidence })
+        evidence.text += &format!(", chiefly with {}", context.trace.operations[operation].name());
+        Some(Evidence { place: Place::of(context, site), ..evidence })
     }
 
     fn on_cpu(&self, cpu: Option<Spread>) -> Option<Evidence> {
-        let study = self.study;
+        let context = self.context;
         let mut evidence = self.excess(cpu, "outside MPI it used the CPU for")?;
-        let samples = || study.host_samples().filter(|s| !study.blames.of(s.stack).in_mpi);
-        let by_function = samples().map(|s| (s.thread, study.function_of(&s), s.weight.into()));
+        let samples = || context.host_samples().filter(|s| !context.blames.of(s.stack).in_mpi);
+        let by_function = samples().map(|s| (s.thread, context.function_of(&s), s.weight.into()));
         if let Some(Some(function)) = self.most_extra(evidence.rank, by_function) {
             let places: Sums<_> = samples()
                 .filter(|s| {
-                    self.is_on(evidence.rank, s.thread) && study.function_of(s) == Some(function)
+                    self.is_on(evidence.rank, s.thread) && context.function_of(s) == Some(function)
                 })
-                .map(|s| ((study.blames.of(s.stack).own, s.scope), s.weight.into()))
+                .map(|s| ((context.blames.of(s.stack).own, s.scope), s.weight.into()))
                 .collect();
             let (stack, scope) = places.largest()?;
             evidence.text += ", chiefly";
-            evidence.place = Place::new(study, stack, scope);
+            evidence.place = Place::new(context, stack, scope);
             if stack.is_none() {
                 evidence.text +=
-                    &format!(" in {}", names::short(&study.trace.functions[function].name));
+                    &format!(" in {}", names::short(&context.trace.functions[function].name));
             }
         }
         Some(evidence)
@@ -120,7 +125,7 @@ impl Job<'_> {
     fn waited_for(&self, mpi: Option<Spread>, report: &Report) -> Option<Evidence> {
         let Spread { min, mean, min_rank: rank, .. } = mpi?;
         let cost_ns = mean.saturating_sub(min);
-        if min > mean / 2 || !matters(cost_ns, 2, self.study.window.times.total_ns()) {
+        if min > mean / 2 || !matters(cost_ns, 2, self.context.window.times.total_ns()) {
             return None;
         }
         self.in_span(report, Some(rank)).or_else(|| {

@@ -1,13 +1,22 @@
 //! `sync-after-every-launch`: a loop waits after each kernel, so the device's queue runs dry.
+//!
+//! Each thread's waits cut its commands into *batches*. A batch with exactly one kernel, which ended
+//! before the wait did, is a *round trip*. Its cost is the time that the device idled around the
+//! kernel: the launch's latency, and the host's delay in hearing of the end.
+//!
+//! The waits are gathered first, and are then merged with each thread's commands as those go by.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, iter::Peekable};
 
-use crosscut_trace::{Call, Class, Command, Id, Outcome, Series, Site, Trace};
+use crosscut_trace::{
+    Call, Class, Command, Id, Operation, Outcome, Ready, Series, Site, StackId, Trace,
+};
 
 use super::{Finding, LONGEST_LAUNCH_NS, Place, matters, working_ns};
 use crate::{
-    study::{Study, device_of},
+    context::Context,
     tally::{Sums, add, sum},
+    totals::device_of,
     units::{count, time},
 };
 
@@ -19,7 +28,7 @@ const SHORT_NS: u64 = 2_000_000;
 
 /// Waits that each followed a single kernel.
 #[derive(Default)]
-struct RoundTrips {
+pub(crate) struct RoundTrips {
     count: u64,
     /// Those that took a tenth of their kernel's time.
     costly: u64,
@@ -28,31 +37,41 @@ struct RoundTrips {
     idle_ns: Sums<Id<Site>>,
 }
 
-/// What a thread has enqueued since it last waited.
-#[derive(Default)]
-struct Batch {
-    kernels: u64,
-    /// The last kernel's time from enqueue to start, and from start to end.
-    kernel_ns: Option<(u64, u64)>,
-    end_ns: u64,
+/// Each thread's waits, in order.
+pub(crate) struct WaitsByThread(Vec<Series<Call>>);
+
+impl WaitsByThread {
+    pub(crate) fn new(trace: &Trace) -> Self {
+        Self(vec![Series::default(); trace.threads.len()])
+    }
+
+    pub(crate) fn add(&mut self, trace: &Trace, mut call: Call) {
+        let site = &trace.sites[call.site];
+        if trace.operations[site.operation].class == Class::Wait {
+            // The ID would only take room.
+            call.id = None;
+            self.0[site.thread.index()].push(call);
+        }
+    }
 }
 
-pub(super) fn find(study: &Study) -> Option<Finding> {
-    let mut loops = round_trips(study.trace);
-    loops.retain(|trips| trips.count >= LOOP && trips.costly * 2 > trips.count);
+pub(super) fn find(context: &Context, round_trips: &[RoundTrips]) -> Option<Finding> {
+    let is_costly_loop =
+        |trips: &&RoundTrips| trips.count >= LOOP && trips.costly * 2 > trips.count;
+    let loops: Vec<_> = round_trips.iter().filter(is_costly_loop).collect();
     let cost_ns = sum(loops.iter().map(|trips| trips.idle_ns.total()));
     let launches = sum(loops.iter().map(|trips| trips.count));
     let device_ns = sum(loops.iter().map(|trips| trips.device_ns));
     let worst = loops.iter().max_by_key(|trips| trips.idle_ns.total())?.idle_ns.largest()?;
-    let site = &study.trace.sites[worst];
-    let place = Place::of(study, site);
-    matters(cost_ns, 2, working_ns(study)).then(|| Finding {
+    let site = &context.trace.sites[worst];
+    let place = Place::of(context, site);
+    matters(cost_ns, 2, working_ns(context)).then(|| Finding {
         id: "sync-after-every-launch",
         message: format!(
             "The host waited after each of {} launches, chiefly with {}{place}. Each round trip \
              idled the device for {}, around a kernel of {}.",
             count(launches),
-            study.trace.operations[site.operation].kind,
+            context.trace.operations[site.operation].kind,
             time(cost_ns / launches),
             time(device_ns / launches),
         ),
@@ -62,46 +81,62 @@ pub(super) fn find(study: &Study) -> Option<Finding> {
     })
 }
 
-/// The round trips of each call in the source.
-fn round_trips(trace: &Trace) -> Vec<RoundTrips> {
-    let mut waits = vec![Series::<Call>::default(); trace.threads.len()];
-    for call in trace.events.calls.iter() {
-        let site = &trace.sites[call.site];
-        if trace.operations[site.operation].class == Class::Wait {
-            waits[site.thread.index()].push(call);
-        }
-    }
-    let mut threads: Vec<_> =
-        waits.iter().map(|waits| (waits.iter().peekable(), Batch::default())).collect();
-    let mut trips = BTreeMap::<_, RoundTrips>::new();
-    let mut settle = |batch: &mut Batch, wait: Call| {
-        let site = &trace.sites[wait.site];
-        if let Batch { kernels: 1, kernel_ns: Some((latency_ns, ran_ns)), end_ns } = *batch
-            && end_ns <= wait.end_ns.saturating_add(clock_slack_ns(trace, site))
-        {
-            let trips = trips.entry((site.stack, site.operation)).or_default();
-            trips.count += 1;
-            add(&mut trips.device_ns, ran_ns);
-            let wake_ns = wait.end_ns.saturating_sub(end_ns.max(wait.start_ns));
-            let idle_ns = LONGEST_LAUNCH_NS.min(latency_ns + wake_ns);
-            trips.costly += u64::from(idle_ns >= ran_ns / 10 && ran_ns <= SHORT_NS);
-            trips.idle_ns.add(wait.site, idle_ns);
-        }
-        *batch = Batch { end_ns: batch.end_ns, ..Batch::default() };
-    };
+/// The round trips of each waiting call in the program's source.
+type TripsByCall = BTreeMap<(Option<StackId>, Id<Operation>), RoundTrips>;
 
-    for command in trace.events.commands.iter() {
-        let site = &trace.sites[command.site];
-        let (waits, batch) = &mut threads[site.thread.index()];
-        while let Some(wait) = waits.next_if(|wait| wait.start_ns < command.enqueue_ns) {
-            settle(batch, wait);
+/// Finds the round trips among the commands that it is shown.
+pub(crate) struct RoundTripFinder<'a> {
+    trace: &'a Trace,
+    threads: Vec<ThreadBatches<'a>>,
+    trips: TripsByCall,
+}
+
+struct ThreadBatches<'a> {
+    waits: Peekable<Box<dyn Iterator<Item = Call> + 'a>>,
+    batch: Batch,
+}
+
+/// What a thread has enqueued since it last waited.
+#[derive(Default)]
+struct Batch {
+    kernels: u64,
+    last_kernel: Option<KernelTimes>,
+    /// When the last of the thread's commands ended, in this batch or an earlier one.
+    end_ns: u64,
+}
+
+#[derive(Clone, Copy)]
+struct KernelTimes {
+    /// From when it could have started until it did.
+    latency_ns: u64,
+    ran_ns: u64,
+}
+
+impl<'a> RoundTripFinder<'a> {
+    pub(crate) fn new(trace: &'a Trace, WaitsByThread(waits): &'a WaitsByThread) -> Self {
+        let thread = |waits: &'a Series<Call>| {
+            let waits: Box<dyn Iterator<Item = Call>> = Box::new(waits.iter());
+            ThreadBatches { waits: waits.peekable(), batch: Batch::default() }
+        };
+        Self { trace, threads: waits.iter().map(thread).collect(), trips: BTreeMap::new() }
+    }
+
+    #[inline]
+    pub(crate) fn add(&mut self, command: &Command) {
+        let site = &self.trace.sites[command.site];
+        let ThreadBatches { waits, batch } = &mut self.threads[site.thread.index()];
+        while waits.peek().is_some_and(|wait| wait.start_ns < command.enqueue_ns) {
+            batch.end_with(waits.next(), self.trace, &mut self.trips);
         }
-        batch.add(&command, trace.operations[site.operation].class == Class::Kernel);
+        batch.add(command, self.trace.operations[site.operation].class == Class::Kernel);
     }
-    for (mut waits, mut batch) in threads {
-        waits.next().inspect(|&wait| settle(&mut batch, wait));
+
+    pub(crate) fn finish(mut self) -> Vec<RoundTrips> {
+        for ThreadBatches { waits, batch } in &mut self.threads {
+            batch.end_with(waits.next(), self.trace, &mut self.trips);
+        }
+        self.trips.into_values().collect()
     }
-    trips.into_values().collect()
 }
 
 /// How far past the end of a wait a command that it waited for can seem to end.
@@ -111,14 +146,42 @@ fn clock_slack_ns(trace: &Trace, wait: &Site) -> u64 {
 }
 
 impl Batch {
+    #[inline]
     fn add(&mut self, command: &Command, is_kernel: bool) {
         self.kernels += u64::from(is_kernel);
-        if let Outcome::Timed(at) = command.outcome {
-            if is_kernel {
-                let latency_ns = at.start_ns.saturating_sub(command.enqueue_ns.max(self.end_ns));
-                self.kernel_ns = Some((latency_ns, at.end_ns.saturating_sub(at.start_ns)));
-            }
-            self.end_ns = self.end_ns.max(at.end_ns);
+        let Outcome::Timed(stages) = command.outcome else { return };
+        if is_kernel && command.own_enqueue_ns().is_some() {
+            let ready_ns = match command.ready {
+                Ready::AtOnce => 0,
+                Ready::At(ready_ns) => ready_ns,
+                _ => stages.start_ns,
+            };
+            let startable_ns = command.enqueue_ns.max(self.end_ns).max(ready_ns);
+            self.last_kernel = Some(KernelTimes {
+                latency_ns: stages.start_ns.saturating_sub(startable_ns),
+                ran_ns: stages.end_ns.saturating_sub(stages.start_ns),
+            });
         }
+        self.end_ns = self.end_ns.max(stages.end_ns);
+    }
+
+    /// Counts the batch if it was a round trip, and starts the next.
+    fn end_with(&mut self, wait: Option<Call>, trace: &Trace, trips: &mut TripsByCall) {
+        let only_kernel = self.last_kernel.take().filter(|_| self.kernels == 1);
+        self.kernels = 0;
+        let Some((KernelTimes { latency_ns, ran_ns }, wait)) = only_kernel.zip(wait) else {
+            return;
+        };
+        let site = &trace.sites[wait.site];
+        if self.end_ns > wait.end_ns.saturating_add(clock_slack_ns(trace, site)) {
+            return;
+        }
+        let wake_ns = wait.end_ns.saturating_sub(self.end_ns.max(wait.start_ns));
+        let idle_ns = LONGEST_LAUNCH_NS.min(latency_ns.saturating_add(wake_ns));
+        let trips = trips.entry((site.stack, site.operation)).or_default();
+        trips.count += 1;
+        trips.costly += u64::from(idle_ns >= ran_ns / 10 && ran_ns <= SHORT_NS);
+        add(&mut trips.device_ns, ran_ns);
+        trips.idle_ns.add(wait.site, idle_ns);
     }
 }

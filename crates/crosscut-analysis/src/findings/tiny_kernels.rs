@@ -1,10 +1,15 @@
 //! `tiny-kernels`: launching a kernel takes longer than running it.
+//!
+//! A launch's *overhead* is the longer of two times, since they can overlap: the host's time in the
+//! enqueue call, and the device's delay from when the kernel could have started until it did. A
+//! kernel can start once it is enqueued, its queue is free, and its dependencies have ended.
 
-use crosscut_trace::{Class, Id, Outcome, Site};
+use crosscut_trace::{Class, Command, Id, Outcome, Ready, Site, Trace};
 
 use super::{Finding, LONGEST_LAUNCH_NS, Place, matters, working_ns};
 use crate::{
-    study::Study,
+    canonical::Canonical,
+    context::Context,
     tally::{Sums, add, sum},
     units::{count, time},
 };
@@ -25,47 +30,43 @@ struct Launches {
     overhead_ns: Sums<Id<Site>>,
 }
 
-pub(super) fn find(study: &Study) -> Option<Finding> {
-    let mut kernels = launches(study);
-    // A majority, where a sum would follow the few launches in which a thread lost its CPU.
-    kernels.retain(|kernel| kernel.tiny * 2 > kernel.count);
-    let launches = sum(kernels.iter().map(|kernel| kernel.tiny));
-    let cost_ns = sum(kernels.iter().map(|kernel| kernel.overhead_ns.total()));
-    let device_ns = sum(kernels.iter().map(|kernel| kernel.device_ns));
-    let worst = kernels.iter().max_by_key(|kernel| kernel.overhead_ns.total())?;
-    let site = &study.trace.sites[worst.overhead_ns.largest()?];
-    let place = Place::of(study, site);
-    (launches >= MANY && matters(cost_ns, 2, working_ns(study))).then(|| Finding {
-        id: "tiny-kernels",
-        message: format!(
-            "{} kernels each took {} to launch and only {} to run, chiefly {}{place}.",
-            count(launches),
-            time(cost_ns / launches),
-            time(device_ns / launches),
-            study.trace.operations[site.operation].name(),
-        ),
-        cost_ns,
-        cure: "Give each launch more work: fuse kernels, batch items, or move the loop into the kernel.",
-        place,
-    })
+/// The launches so far.
+pub(crate) struct TinyKernels {
+    /// By canonical operation.
+    kernels: Vec<Launches>,
+    /// For each queue, when its latest command let the next one start.
+    free_at_ns: Vec<u64>,
 }
 
-fn launches(study: &Study) -> Vec<Launches> {
-    let trace = study.trace;
-    let mut kernels = vec![Launches::default(); trace.operations.len()];
-    let mut free_at = vec![0; trace.queues.len()];
-    for command in trace.events.commands.iter() {
-        let site = &trace.sites[command.site];
-        let (Outcome::Timed(at), Some(queue)) = (command.outcome, site.queue) else { continue };
-        let free_ns = std::mem::replace(&mut free_at[queue.index()], at.end_ns);
-        if trace.operations[site.operation].class != Class::Kernel {
-            continue;
+impl TinyKernels {
+    pub(crate) fn new(trace: &Trace) -> Self {
+        Self {
+            kernels: vec![Launches::default(); trace.operations.len()],
+            free_at_ns: vec![0; trace.queues.len()],
         }
-        // The host's part and the device's can overlap, so the longer one limits the rate.
-        let host_ns = command.return_ns.saturating_sub(command.enqueue_ns);
-        let overhead_ns = host_ns.max(at.start_ns.saturating_sub(command.enqueue_ns.max(free_ns)));
-        let ran_ns = at.end_ns.saturating_sub(at.start_ns);
-        let kernel = &mut kernels[study.operation(site).index()];
+    }
+
+    #[inline]
+    pub(crate) fn add(&mut self, trace: &Trace, canonical: &Canonical, command: &Command) {
+        let site = &trace.sites[command.site];
+        let Some(queue) = site.queue else { return };
+        let free_at_ns = &mut self.free_at_ns[queue.index()];
+        // A barrier that has no times still holds its queue up until it is ready.
+        if let Ready::At(ready_ns) = command.ready {
+            *free_at_ns = ready_ns.max(*free_at_ns);
+        }
+        let Outcome::Timed(stages) = command.outcome else { return };
+        let startable_ns = command.enqueue_ns.max(*free_at_ns);
+        *free_at_ns = stages.end_ns;
+
+        let is_kernel = trace.operations[site.operation].class == Class::Kernel;
+        let Some(host_ns) = command.own_enqueue_ns().filter(|_| is_kernel) else { return };
+        let overhead_ns = match command.ready {
+            Ready::Unknown => host_ns,
+            _ => host_ns.max(stages.start_ns.saturating_sub(startable_ns)),
+        };
+        let ran_ns = stages.end_ns.saturating_sub(stages.start_ns);
+        let kernel = &mut self.kernels[canonical.operation(site).index()];
         kernel.count += 1;
         if ran_ns < overhead_ns.min(TINY_NS) {
             kernel.tiny += 1;
@@ -73,5 +74,29 @@ fn launches(study: &Study) -> Vec<Launches> {
             kernel.overhead_ns.add(command.site, overhead_ns.min(LONGEST_LAUNCH_NS));
         }
     }
-    kernels
+}
+
+pub(super) fn find(context: &Context, launched: &TinyKernels) -> Option<Finding> {
+    // A majority, where a sum would follow the few launches in which a thread lost its CPU.
+    let kernels: Vec<_> =
+        launched.kernels.iter().filter(|kernel| kernel.tiny * 2 > kernel.count).collect();
+    let launches = sum(kernels.iter().map(|kernel| kernel.tiny));
+    let cost_ns = sum(kernels.iter().map(|kernel| kernel.overhead_ns.total()));
+    let device_ns = sum(kernels.iter().map(|kernel| kernel.device_ns));
+    let worst = kernels.iter().max_by_key(|kernel| kernel.overhead_ns.total())?;
+    let site = &context.trace.sites[worst.overhead_ns.largest()?];
+    let place = Place::of(context, site);
+    (launches >= MANY && matters(cost_ns, 2, working_ns(context))).then(|| Finding {
+        id: "tiny-kernels",
+        message: format!(
+            "{} kernels each took {} to launch and only {} to run, chiefly {}{place}.",
+            count(launches),
+            time(cost_ns / launches),
+            time(device_ns / launches),
+            context.trace.operations[site.operation].name(),
+        ),
+        cost_ns,
+        cure: "Give each launch more work: fuse kernels, batch items, or move the loop into the kernel.",
+        place,
+    })
 }

@@ -1,122 +1,138 @@
 //! What the processes that feed a device were doing at each moment.
 
-use std::borrow::Cow;
-
-use crosscut_trace::{Class, Function, Id, Sample, StackId};
-
-use super::Cause;
-use crate::{
-    intervals::{Collector, Intervals},
-    study::Study,
-    tally::{Sums, add, scale},
+use std::{
+    borrow::Cow,
+    collections::{BTreeMap, BTreeSet},
 };
 
-/// The causes that are known to the nanosecond. A blocking enqueue is a wait.
-const CALLS: [Cause; 3] = [Cause::Build, Cause::Wait, Cause::Enqueue];
+use crosscut_trace::{Call, Class, Command, Id, Process, Sample, Site, Trace};
 
-#[derive(Clone)]
-pub(super) struct Host {
-    pub(super) alive: Intervals,
-    pub(super) calls: [(Cause, Intervals); 3],
-    /// In order of time.
+use crate::{
+    context::Context,
+    intervals::{Collector, Intervals},
+};
+
+/// One `T` for each kind of call that explains idle time.
+#[derive(Clone, Default)]
+pub(super) struct ByCall<T> {
+    pub(super) builds: T,
+    /// A blocking enqueue is one of these too.
+    pub(super) waits: T,
+    pub(super) enqueues: T,
+}
+
+/// Collects, for each process, when any of its threads was inside the device API.
+pub(crate) struct HostCalls(Vec<ByCall<Collector>>);
+
+impl HostCalls {
+    pub(crate) fn new(trace: &Trace) -> Self {
+        Self(vec![ByCall::default(); trace.processes.len()])
+    }
+
+    pub(crate) fn add_call(&mut self, trace: &Trace, call: &Call) {
+        let site = &trace.sites[call.site];
+        let process = self.of(trace, site);
+        let alike = match trace.operations[site.operation].class {
+            Class::Build => &mut process.builds,
+            Class::Launch => &mut process.enqueues,
+            _ => &mut process.waits,
+        };
+        alike.push((call.start_ns, call.end_ns));
+    }
+
+    #[inline]
+    pub(crate) fn add_command(&mut self, trace: &Trace, command: &Command) {
+        if command.own_enqueue_ns().is_some() {
+            let process = self.of(trace, &trace.sites[command.site]);
+            process.enqueues.push((command.enqueue_ns, command.return_ns));
+        }
+    }
+
+    #[inline]
+    fn of(&mut self, trace: &Trace, site: &Site) -> &mut ByCall<Collector> {
+        &mut self.0[trace.threads[site.thread].process.index()]
+    }
+}
+
+/// What one process did.
+pub(super) struct ProcessActivity {
+    calls: ByCall<Intervals>,
+    /// Those of the program's threads, in order of time.
     samples: Vec<Sample>,
 }
 
-/// The part of some time in which at least one thread was on a CPU, estimated from samples.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Running {
-    pub(crate) code_ns: u64,
-    pub(crate) mpi_ns: u64,
-    pub(crate) driver_ns: u64,
-    /// `code_ns` by function.
-    pub(crate) functions: Sums<Id<Function>>,
-    /// Its samples, by the stack that ends in the program's own code.
-    pub(crate) stacks: Sums<StackId>,
-}
-
-impl Running {
-    pub(crate) fn total_ns(&self) -> u64 {
-        self.code_ns + self.mpi_ns + self.driver_ns
+impl ProcessActivity {
+    pub(super) fn of_each(context: &Context, HostCalls(calls): HostCalls) -> Vec<Self> {
+        let finish = |ByCall { builds, waits, enqueues }: ByCall<Collector>| Self {
+            calls: ByCall {
+                builds: builds.finish(),
+                waits: waits.finish(),
+                enqueues: enqueues.finish(),
+            },
+            samples: Vec::new(),
+        };
+        let mut processes: Vec<_> = calls.into_iter().map(finish).collect();
+        for sample in context.host_samples() {
+            processes[context.process_index(sample.thread)].samples.push(sample);
+        }
+        for process in &mut processes {
+            process.samples.sort_by_key(|sample| sample.time_ns);
+        }
+        processes
     }
 }
 
-impl Host {
-    pub(super) fn of_each_process(study: &Study) -> Vec<Self> {
-        let trace = study.trace;
-        let mut calls = vec![<[Collector; 3]>::default(); trace.processes.len()];
-        for call in trace.events.calls.iter() {
-            let site = &trace.sites[call.site];
-            let [builds, waits, _] = &mut calls[study.process_index(site.thread)];
-            let is_build = trace.operations[site.operation].class == Class::Build;
-            if is_build { builds } else { waits }.push((call.start_ns, call.end_ns));
+/// The *host* of one device: the processes that have a queue on it, taken together.
+pub(super) struct Host<'a> {
+    /// When none of them was alive.
+    pub(super) absent: Intervals,
+    pub(super) calls: ByCall<Cow<'a, Intervals>>,
+    /// In order of time.
+    pub(super) samples: Cow<'a, [Sample]>,
+}
+
+impl<'a> Host<'a> {
+    /// A process that has no queue at all may be compiling or preparing data for those of its rank.
+    /// So its calls and samples count too, though its being alive does not.
+    pub(super) fn of_each_device(trace: &Trace, activity: &'a [ProcessActivity]) -> Vec<Self> {
+        let mut queue_owners = vec![BTreeSet::<Id<Process>>::new(); trace.devices.len()];
+        let mut has_queue = vec![false; trace.processes.len()];
+        for queue in trace.queues.rows() {
+            queue_owners[queue.device.index()].insert(queue.process);
+            has_queue[queue.process.index()] = true;
         }
-        for command in trace.events.commands.iter() {
-            let [.., enqueues] = &mut calls[study.process_index(trace.sites[command.site].thread)];
-            enqueues.push((command.enqueue_ns, command.return_ns));
+        let mut queueless_by_rank = BTreeMap::<Option<u32>, Vec<Id<Process>>>::new();
+        for (id, process) in trace.processes.iter().filter(|(id, _)| !has_queue[id.index()]) {
+            queueless_by_rank.entry(process.rank).or_default().push(id);
         }
-        let mut hosts: Vec<_> = (trace.processes.rows().iter().zip(calls))
-            .map(|(process, mut calls)| Self {
-                alive: Intervals::between(process.start_ns, process.end_ns.unwrap_or(u64::MAX)),
-                calls: [0, 1, 2].map(|i| (CALLS[i], std::mem::take(&mut calls[i]).finish())),
-                samples: Vec::new(),
-            })
-            .collect();
-        if !trace.queues.is_empty() {
-            for sample in study.host_samples() {
-                hosts[study.process_index(sample.thread)].samples.push(sample);
-            }
-        }
-        hosts.iter_mut().for_each(|host| host.samples.sort_by_key(|sample| sample.time_ns));
-        hosts
+
+        let host_of = |owners: BTreeSet<Id<Process>>| {
+            let rank = owners.first().map(|&owner| trace.processes[owner].rank);
+            let queueless = rank.and_then(|rank| queueless_by_rank.get(&rank));
+            let members = owners.iter().chain(queueless.into_iter().flatten());
+            let members: Vec<_> = members.map(|id| &activity[id.index()]).collect();
+            let lifetimes: Vec<_> =
+                owners.iter().map(|&id| lifetime(&trace.processes[id])).collect();
+            Self::new(&members, Intervals::union(&lifetimes).complement())
+        };
+        queue_owners.into_iter().map(host_of).collect()
     }
 
-    pub(super) fn together<'a>(hosts: impl Iterator<Item = &'a Self>) -> Cow<'a, Self> {
-        let hosts: Vec<_> = hosts.collect();
-        if let [only] = hosts[..] {
-            return Cow::Borrowed(only);
+    fn new(members: &[&'a ProcessActivity], absent: Intervals) -> Self {
+        let calls = ByCall {
+            builds: Intervals::union(members.iter().map(|it| &it.calls.builds)),
+            waits: Intervals::union(members.iter().map(|it| &it.calls.waits)),
+            enqueues: Intervals::union(members.iter().map(|it| &it.calls.enqueues)),
+        };
+        if let [only] = members {
+            return Self { absent, calls, samples: Cow::Borrowed(&only.samples) };
         }
-        let mut samples: Vec<_> = hosts.iter().flat_map(|host| &host.samples).copied().collect();
+        let mut samples: Vec<_> = members.iter().flat_map(|it| &it.samples).copied().collect();
         samples.sort_by_key(|sample| sample.time_ns);
-        let calls = |i: usize| Intervals::union(hosts.iter().map(|host| &host.calls[i].1));
-        Cow::Owned(Self {
-            alive: Intervals::union(hosts.iter().map(|host| &host.alive)),
-            calls: [0, 1, 2].map(|i| (CALLS[i], calls(i))),
-            samples,
-        })
+        Self { absent, calls, samples: Cow::Owned(samples) }
     }
+}
 
-    /// How `times` was spent on a CPU; `None` unless samples measure time.
-    pub(super) fn running(&self, study: &Study, times: &Intervals) -> Option<Running> {
-        let period_ns = study.period_ns()?;
-        let (mut inside, mut previous_ns) = (times.cursor(), 0);
-        let (mut running_ns, mut all, mut code, mut mpi) = (0, 0, 0, 0);
-        let (mut functions, mut stacks) = (Sums::default(), Sums::default());
-        for sample in &self.samples {
-            let since_ns = sample.time_ns - std::mem::replace(&mut previous_ns, sample.time_ns);
-            if !inside.contains(sample.time_ns) {
-                continue;
-            }
-            // Threads that run side by side stand for the same time.
-            let weight = u64::from(sample.weight);
-            add(&mut running_ns, since_ns.min(weight.saturating_mul(period_ns)));
-            add(&mut all, weight);
-            let blame = study.blames.of(sample.stack);
-            if blame.in_mpi {
-                add(&mut mpi, weight);
-            } else if !blame.is_overhead() {
-                add(&mut code, weight);
-                study.function_of(sample).inspect(|&function| functions.add(function, weight));
-                blame.own.inspect(|&stack| stacks.add(stack, weight));
-            }
-        }
-        let running_ns = running_ns.min(times.total_ns());
-        let time_of = |weight| scale(running_ns, weight, all);
-        Some(Running {
-            code_ns: time_of(code),
-            mpi_ns: time_of(mpi),
-            driver_ns: running_ns - time_of(code) - time_of(mpi),
-            functions: functions.ranked().into_iter().map(|(f, w)| (f, time_of(w))).collect(),
-            stacks,
-        })
-    }
+fn lifetime(process: &Process) -> Intervals {
+    Intervals::between(process.start_ns, process.end_ns.unwrap_or(u64::MAX))
 }

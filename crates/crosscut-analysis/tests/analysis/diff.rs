@@ -68,6 +68,20 @@ fn a_slower_span_fails_and_its_function_shows() {
 }
 
 #[test]
+fn functions_of_one_name_are_matched_by_their_files() {
+    let with = |ms_in_b| {
+        report(|s| {
+            s.call_from("/src/a.c", "work", |s| s.compute(200));
+            s.call_from("/src/b.c", "work", |s| s.compute(ms_in_b));
+        })
+    };
+    let diff = Diff::between(&with(100), &with(300), None).unwrap();
+    let works = diff.functions.iter().filter(|change| change.name == "work");
+    let percents: Vec<_> = works.map(|change| change.percent).collect();
+    assert_eq!(percents, [Some(200.0), Some(0.0)]);
+}
+
+#[test]
 fn engines_are_compared_for_one_iteration() {
     let with = |iterations, conv| {
         Report::of(&engine(iterations, &[("conv", "", conv), ("fc", "", 4 * MS)]))

@@ -1,8 +1,8 @@
 //! Each fault, planted and mended.
 
-use crosscut_analysis::Finding;
+use crosscut_analysis::{Finding, Report};
 use crosscut_testkit::script::{LATENCY_NS, MS, Script, US, WAKE_NS};
-use crosscut_trace::FunctionKind;
+use crosscut_trace::{FunctionKind, Ready};
 
 use crate::report;
 
@@ -26,7 +26,8 @@ fn a_wait_after_each_launch_costs_its_round_trips() {
         for _ in 0..500 {
             s.launch("k", 40 * US);
             if planted {
-                s.call("step", |s| s.call("cl::CommandQueue::finish() const", Script::finish));
+                let binding = "/usr/include/CL/opencl.hpp";
+                s.call("step", |s| s.call_from(binding, "cl::CommandQueue::finish", Script::finish));
             }
         }
     });
@@ -61,7 +62,7 @@ fn a_slow_first_launch_is_not_taken_for_overhead() {
     let mut commands: Vec<_> = trace.events.commands.iter().collect();
     (commands[0].enqueue_ns, commands[0].return_ns) = (0, US);
     trace.events.commands = commands.into_iter().collect();
-    assert!(crosscut_analysis::Report::of(&trace).findings.is_empty());
+    assert!(Report::of(&trace).findings.is_empty());
 }
 
 #[test]
@@ -72,6 +73,31 @@ fn kernels_shorter_than_their_launch_are_named() {
     });
     assert!(finding.message.contains("nudge in main (app.c:4) under span \"relax\""));
     assert!(finding.message.contains("2.00 µs to launch and only 500 ns"), "{}", finding.message);
+}
+
+#[test]
+fn the_wait_for_another_queue_is_no_cost_of_launching() {
+    let findings = |change: fn(Ready) -> Ready| {
+        let mut trace = Script::run(|s| {
+            (1..=500).for_each(|step| s.launch_after(step * 200 * US, "short", 20 * US));
+            s.finish();
+        });
+        let mut commands: Vec<_> = trace.events.commands.iter().collect();
+        commands.iter_mut().for_each(|command| command.ready = change(command.ready));
+        trace.events.commands = commands.into_iter().collect();
+        Vec::from_iter(Report::of(&trace).findings.iter().map(|finding| finding.id))
+    };
+    assert_eq!(findings(|_| Ready::AtOnce), ["tiny-kernels"]);
+    assert!(findings(|known| known).is_empty());
+    assert!(findings(|_| Ready::Unknown).is_empty());
+}
+
+#[test]
+fn a_function_is_the_user_s_by_its_file_whatever_its_name() {
+    for name in ["core::step", "std::hash<Key>::operator()", "cl::Solver::run", "pybind11_main"] {
+        let report = report(|s| s.call(name, |s| (0..2).for_each(|_| s.build(1, 10 * MS))));
+        assert_eq!(report.findings[0].place.function.as_deref(), Some(name));
+    }
 }
 
 #[test]

@@ -69,19 +69,28 @@ fn the_callers_of_a_shared_helper_are_not_hidden_behind_it() {
 }
 
 #[test]
-fn functions_merge_by_name_only_within_a_module() {
+fn functions_merge_by_name_only_within_a_module_and_a_file() {
     let mut trace = Script::run(|s| s.call("init", |s| s.compute(2)));
-    for module in ["app", "libb.so"] {
-        let location = Location::new(trace.functions.push(Function::new("init", module)));
+    for (module, file) in [("app", "/src/app.c"), ("libb.so", "/src/app.c"), ("app", "/src/b.c")] {
+        let mut function = Function::new("init", module);
+        function.file = Some(file.into());
+        let location = Location::new(trace.functions.push(function));
         let mut sample = Sample::new(Id::at(0), 2 * MS);
         (sample.stack, sample.weight) = (Some(trace.stacks.push(None, location)), 4);
         trace.events.samples.push(sample);
     }
     let report = Report::of(&trace);
     let inits = report.functions.iter().filter(|row| row.name == "init");
-    let inits: Vec<_> = inits.map(|row| (row.module.as_str(), row.self_samples)).collect();
-    assert_eq!(inits, [("app", Some(6)), ("libb.so", Some(4))]);
-    assert_eq!(report.sampling.unwrap().rate_hz, Some(400));
+    let mut inits: Vec<_> = inits
+        .map(|row| (row.module.as_str(), row.file.as_deref().unwrap(), row.self_samples.unwrap()))
+        .collect();
+    inits.sort_unstable();
+    assert_eq!(
+        inits,
+        [("app", "/src/app.c", 6), ("app", "/src/b.c", 4), ("libb.so", "/src/app.c", 4)]
+    );
+    // Five samples stand for 14 ms.
+    assert_eq!(report.sampling.unwrap().rate_hz, Some(357));
 }
 
 #[test]

@@ -2,16 +2,32 @@
 
 use std::borrow::Cow;
 
+use crosscut_frames::FrameFlags;
 use crosscut_trace::StackId;
 use foldhash::HashMap;
 use indexmap::IndexSet;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::stacks::{FrameText, Stacks};
+use crate::{categories, frames::ShownFrame, stacks::Stacks};
 
 /// A function that has others inlined into it: its module and its name.
 type Symbol<'a> = (&'a str, &'a str);
+
+/// What the frames of one function share.
+#[derive(PartialEq, Eq, Hash)]
+struct Function<'a> {
+    name: &'a str,
+    module: Option<&'a str>,
+    file: Option<&'a str>,
+    flags: FrameFlags,
+}
+
+impl<'a> Function<'a> {
+    fn of(frame: &'a ShownFrame) -> Self {
+        Self { name: frame.name(), module: frame.module, file: frame.file, flags: frame.info.flags }
+    }
+}
 
 /// The profile's modules. A trace has no addresses, so a symbol's position here stands for one.
 #[derive(Default)]
@@ -48,7 +64,7 @@ pub(super) struct Frames<'a> {
     prefixes: Vec<Option<usize>>,
     leaves: Vec<usize>,
     /// The viewer marks a frame as inlined only if it has the symbol that it was inlined into.
-    frames: IndexSet<(FrameText<'a>, Option<Symbol<'a>>)>,
+    frames: IndexSet<(&'a ShownFrame<'a>, Option<Symbol<'a>>)>,
 }
 
 #[derive(Serialize)]
@@ -63,16 +79,16 @@ pub(super) struct Tables<'a> {
 }
 
 impl<'a> Frames<'a> {
-    pub(super) fn index(&mut self, stacks: &Stacks<'a>, stack: StackId) -> usize {
-        let outwards = std::iter::successors(Some(stack), |&stack| stacks.table.parent(stack));
+    pub(super) fn index(&mut self, stacks: &'a Stacks, stack: StackId) -> usize {
+        let outwards = std::iter::successors(Some(stack), |&stack| stacks.parent(stack));
         let missing: Vec<_> =
             outwards.take_while(|stack| !self.indices.contains_key(stack)).collect();
         for stack in missing.into_iter().rev() {
-            self.prefixes.push(stacks.table.parent(stack).map(|parent| self.indices[&parent]));
-            let frame = stacks.text(*stacks.table.frame(stack));
-            let mut outer = stacks.table.frames(stack).map(|&frame| stacks.text(frame));
-            let host = outer.nth(frame.inline_depth.into()).filter(|_| frame.inline_depth > 0);
-            let symbol = host.and_then(|host| host.module.zip(Some(host.name)));
+            self.prefixes.push(stacks.parent(stack).map(|parent| self.indices[&parent]));
+            let frame = stacks.frame(stack);
+            let depth = usize::from(frame.inline_depth);
+            let host = stacks.frames(stack).nth(depth).filter(|_| depth > 0);
+            let symbol = host.and_then(|host| host.module.zip(Some(host.name())));
             self.leaves.push(self.frames.insert_full((frame, symbol)).0);
             self.indices.insert(stack, self.leaves.len() - 1);
         }
@@ -82,13 +98,12 @@ impl<'a> Frames<'a> {
     pub(super) fn into_tables(self, mut strings: Strings<'a>, libs: &mut Libs<'a>) -> Tables<'a> {
         let (mut functions, mut modules) = (IndexSet::new(), IndexSet::new());
         let mut symbols = IndexSet::new();
-        let frames = || self.frames.iter().map(|(frame, _)| frame);
-        let func: Vec<_> =
-            frames().map(|f| functions.insert_full((f.name, f.module, f.file)).0).collect();
+        let frames = || self.frames.iter().map(|&(frame, _)| frame);
+        let func: Vec<_> = frames().map(|f| functions.insert_full(Function::of(f)).0).collect();
         let frame_table = json!({
             "length": func.len(),
             "func": func,
-            "category": column(frames(), |frame| frame.category as u8),
+            "category": column(frames(), |frame| categories::index(frame.category())),
             "line": column(frames(), |frame| frame.line),
             "inlineDepth": column(frames(), |frame| frame.inline_depth),
             "address": column(frames(), |_| -1),
@@ -99,13 +114,13 @@ impl<'a> Frames<'a> {
         });
         let func_table = json!({
             "length": functions.len(),
-            "name": column(&functions, |&(name, ..)| strings.index(name)),
-            "fileName": column(&functions, |(.., file)| file.map(|file| strings.index(file))),
-            "resource": column(&functions, |(_, module, _)| {
-                module.map_or(-1, |module| modules.insert_full(module).0 as i64)
+            "name": column(&functions, |it| strings.index(it.name)),
+            "fileName": column(&functions, |it| it.file.map(|file| strings.index(file))),
+            "resource": column(&functions, |it| {
+                it.module.map_or(-1, |module| modules.insert_full(module).0 as i64)
             }),
-            "isJS": column(&functions, |_| false),
-            "relevantForJS": column(&functions, |_| false),
+            "isJS": column(&functions, |it| it.flags.contains(FrameFlags::IS_JS)),
+            "relevantForJS": column(&functions, |it| it.flags.contains(FrameFlags::IS_RELEVANT_FOR_JS)),
             "lineNumber": column(&functions, |_| ()),
             "columnNumber": column(&functions, |_| ()),
         });

@@ -1,5 +1,6 @@
 //! The markers of one track, and the schemas by which the viewer shows them.
 
+use crosscut_frames::Category;
 use crosscut_trace::{Outcome, StackId, Stages, Trace};
 use itertools::Itertools;
 use serde::Serialize;
@@ -7,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::{frames::Strings, milliseconds};
 use crate::{
-    stacks::Category,
+    categories,
     timeline::{Slice, Subject},
 };
 
@@ -81,13 +82,13 @@ impl Markers {
     fn push(
         &mut self,
         name: usize,
-        category: Category,
+        category: &Category,
         (start, end): (u64, Option<u64>),
         data: Data,
     ) {
         self.length += 1;
         self.name.push(name);
-        self.category.push(category as u8);
+        self.category.push(categories::index(category));
         self.phase.push(if end.is_some() { INTERVAL } else { INSTANT });
         self.start_time.push(milliseconds(start));
         self.end_time.push(end.map(milliseconds));
@@ -120,7 +121,7 @@ impl Markers {
         for (stage, times) in ["Queued", "Submitted"].into_iter().zip(stages) {
             if let Some((from_ns, to_ns)) = times.filter(|_| with_stages) {
                 let data = Data { r#type: "Stage", command: Some(name), ..Data::default() };
-                self.push(strings.index(stage), Category::Other, (from_ns, Some(to_ns)), data);
+                self.push(strings.index(stage), &categories::OTHER, (from_ns, Some(to_ns)), data);
             }
         }
         let [queued, submitted] =

@@ -1,22 +1,12 @@
 //! The parts of a profile that belong to no one track.
 
+use crosscut_frames::{Category, CategoryColor};
 use crosscut_trace::Trace;
 use itertools::Itertools;
 use serde_json::{Value, json};
 
 use super::{frames::column, markers, milliseconds, thread::Thread};
-use crate::timeline::Track;
-
-/// In the order of [`Category`](crate::stacks::Category). The viewer's default is the grey one.
-const CATEGORIES: [(&str, &str); 7] = [
-    ("Other", "grey"),
-    ("Program", "yellow"),
-    ("System", "orange"),
-    ("Driver", "purple"),
-    ("Span", "blue"),
-    ("Device", "green"),
-    ("Transfer", "magenta"),
-];
+use crate::{categories, frames::has_scripts, timeline::Track};
 
 /// Past this many tracks, the viewer chooses which to show.
 const ALL_VISIBLE: usize = 32;
@@ -37,8 +27,6 @@ pub(super) fn meta(
         .chain(crate::overview::lost(run.lost));
     let entries = column(notes, |note| json!({"label": "Note", "format": "string", "value": note}));
     let program = trace.processes.rows().first().map_or("Crosscut", |process| &process.name);
-    let category =
-        |(name, color)| json!({"name": name, "color": color, "subcategories": ["Other"]});
     let mut meta = json!({
         "version": 24,
         "preprocessedProfileVersion": 55,
@@ -52,10 +40,11 @@ pub(super) fn meta(
         "startTime": milliseconds(run.start_unix_ns.unwrap_or(0)),
         "interval": period_ns.filter(|&ns| ns > 0).map_or(1.0, milliseconds),
         "sampleUnits": {"time": "ms", "eventDelay": "ms", "threadCPUDelta": "µs"},
-        "categories": CATEGORIES.map(category),
+        "categories": column(categories::all(), category),
         "markerSchema": markers::schemas(),
         "symbolicated": true,
-        "usesOnlyOneStackType": true,
+        // This hides the viewer's choice between script frames and native ones.
+        "usesOnlyOneStackType": !has_scripts(trace),
         "sourceCodeIsNotOnSearchfox": true,
         "extra": [{"label": "Crosscut", "entries": entries}],
     });
@@ -68,6 +57,15 @@ pub(super) fn meta(
         meta["initialVisibleThreads"] = json!(Vec::from_iter(0..threads.len()));
     }
     meta
+}
+
+fn category(category: &Category) -> Value {
+    let color = match category.color {
+        // The viewer's default category is the grey one, by this spelling.
+        CategoryColor::Gray => "grey".into(),
+        other => format!("{other:?}").to_lowercase(),
+    };
+    json!({"name": category.name, "color": color, "subcategories": ["Other"]})
 }
 
 /// Each counter's growth between readings, drawn as a rate.

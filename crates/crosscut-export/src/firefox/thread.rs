@@ -119,7 +119,7 @@ impl<'a> ThreadBuilder<'a> {
 
     pub(super) fn finish(
         mut self,
-        stacks: &Stacks<'a>,
+        stacks: &'a Stacks,
         libs: &mut Libs<'a>,
         identities: &mut Identities,
     ) -> Thread<'a> {

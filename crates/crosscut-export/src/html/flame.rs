@@ -5,28 +5,35 @@ use indexmap::IndexSet;
 use itertools::Itertools;
 use serde::Serialize;
 
-use crate::{Profile, Weight, stacks::Category};
+use crate::{Profile, Weight, categories};
 
 /// Past this many, the narrowest frames are left inside their callers.
 const NODE_LIMIT: usize = 100_000;
 
-/// A name, its module, and its [`Category`].
-type Label<'a> = (&'a str, Option<&'a str>, u8);
+/// What makes two frames one box.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Label<'a> {
+    name: &'a str,
+    module: Option<&'a str>,
+    file: Option<&'a str>,
+    category: u8,
+}
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-pub(super) struct Flame<'a> {
+pub(super) struct Flame {
     title: &'static str,
     hint: String,
     /// The time of one unit of weight; `None` if the weight is a count.
     unit_ns: Option<u64>,
-    labels: Vec<Label<'a>>,
+    /// Each box's name, module and category.
+    labels: Vec<(String, Option<String>, u8)>,
     /// Depth, label and weight, with each node before its children. The first is the whole.
     nodes: Vec<(usize, usize, u64)>,
 }
 
-impl<'a> Flame<'a> {
-    pub(super) fn new(trace: &'a Trace, weight: Weight) -> Option<Self> {
+impl Flame {
+    pub(super) fn new(trace: &Trace, weight: Weight) -> Option<Self> {
         let profile = Profile::new(trace, weight).ok()?;
         let (tree, weights) = call_tree(&profile);
         let floor = weights.iter().copied().sorted().rev().nth(NODE_LIMIT).unwrap_or(0);
@@ -69,21 +76,26 @@ impl<'a> Flame<'a> {
             title,
             hint,
             unit_ns,
-            labels: labels.into_iter().collect(),
+            labels: labels
+                .iter()
+                .map(|it| (it.name.into(), it.module.map(String::from), it.category))
+                .collect(),
             nodes,
         })
     }
 }
 
 /// The stacks without their lines, beneath one root, and the total weight of each.
-fn call_tree<'a>(profile: &Profile<'a>) -> (StackTable<Label<'a>>, Vec<u64>) {
+fn call_tree<'a>(profile: &'a Profile) -> (StackTable<Label<'a>>, Vec<u64>) {
     let mut tree = StackTable::new();
-    let root = tree.push(None, ("all", None, Category::Other as u8));
-    let mut merged: Vec<StackId> = Vec::with_capacity(profile.stacks.table.len());
-    for (_, parent, &frame) in profile.stacks.table.iter() {
-        let text = profile.stacks.text(frame);
+    let category = categories::index(&categories::OTHER);
+    let root = tree.push(None, Label { name: "all", module: None, file: None, category });
+    let mut merged: Vec<StackId> = Vec::new();
+    for (parent, frame) in profile.stacks.iter() {
+        let category = categories::index(frame.category());
+        let label = Label { name: frame.name(), module: frame.module, file: frame.file, category };
         let parent = parent.map_or(root, |parent| merged[parent.index()]);
-        merged.push(tree.push(Some(parent), (text.name, text.module, text.category as u8)));
+        merged.push(tree.push(Some(parent), label));
     }
     let mut weights = vec![0u64; tree.len()];
     for (stack, amount) in &profile.amounts {

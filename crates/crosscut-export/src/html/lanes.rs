@@ -6,19 +6,32 @@ use crosscut_analysis::Report;
 use crosscut_trace::{Id, Trace};
 use indexmap::IndexSet;
 use itertools::Itertools;
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 
 use crate::{
-    stacks::Category,
-    timeline::{Merger, Subject, Track, process_name},
+    categories,
+    timeline::{Merger, Slice, Subject, Track, process_name},
 };
 
 const SLICE_LIMIT: u64 = 40_000;
 const TRACK_LIMIT: usize = 32;
 const SPAN_DEPTHS: usize = 3;
 
-/// Start, end, label, count, and the time that the counted events fill.
-type Bar = (u64, u64, usize, u64, u64);
+/// One event, or several that were merged. The page gets its fields as an array.
+struct Bar {
+    start_ns: u64,
+    end_ns: u64,
+    label: usize,
+    count: u64,
+    /// The time that those events fill.
+    filled_ns: u64,
+}
+
+impl Serialize for Bar {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        (self.start_ns, self.end_ns, self.label, self.count, self.filled_ns).serialize(serializer)
+    }
+}
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Lane {
@@ -64,8 +77,9 @@ impl<'a> Bars<'a> {
                 _ => return,
             };
             let (name, category) = slice.subject.label(trace);
-            let label = self.labels.insert_full((name, category as u8)).0;
-            let bar = (slice.start_ns, slice.end_ns, label, slice.count, slice.total_ns);
+            let label = self.labels.insert_full((name, categories::index(category))).0;
+            let Slice { start_ns, end_ns, count, total_ns: filled_ns, .. } = slice;
+            let bar = Bar { start_ns, end_ns, label, count, filled_ns };
             self.lane(slice.subject.track(trace), lane).push(bar);
         });
     }
@@ -74,19 +88,20 @@ impl<'a> Bars<'a> {
     fn add_samples(&mut self, trace: &Trace, duration_ns: u64) {
         let Some(period_ns) = trace.run.sampling.as_ref().and_then(|s| s.period_ns) else { return };
         let step_ns = (duration_ns / 1000).max(period_ns).max(1);
-        let label = self.labels.insert_full(("on a CPU", Category::Program as u8)).0;
+        let label =
+            self.labels.insert_full(("on a CPU", categories::index(&categories::PROGRAM))).0;
         for sample in trace.events.samples.iter() {
             let length_ns = period_ns.saturating_mul(sample.weight.into());
             let lane = self.lane(Track::Thread(sample.thread), Lane::Cpu);
-            match lane.last_mut().filter(|bar| bar.1 / step_ns == sample.time_ns / step_ns) {
-                Some(bar) => (bar.1, bar.4) = (sample.time_ns, bar.4.saturating_add(length_ns)),
-                None => lane.push((
-                    sample.time_ns.saturating_sub(length_ns),
-                    sample.time_ns,
-                    label,
-                    1,
-                    length_ns,
-                )),
+            let end_ns = sample.time_ns;
+            if let Some(bar) =
+                lane.last_mut().filter(|bar| bar.end_ns / step_ns == end_ns / step_ns)
+            {
+                bar.end_ns = end_ns;
+                bar.filled_ns = bar.filled_ns.saturating_add(length_ns);
+            } else {
+                let start_ns = end_ns.saturating_sub(length_ns);
+                lane.push(Bar { start_ns, end_ns, label, count: 1, filled_ns: length_ns });
             }
         }
     }
@@ -107,7 +122,7 @@ impl<'a> Timeline<'a> {
         }
 
         let filled = |lanes: &BTreeMap<_, Vec<Bar>>| {
-            lanes.values().flatten().map(|bar| u128::from(bar.4)).sum::<u128>()
+            lanes.values().flatten().map(|bar| u128::from(bar.filled_ns)).sum::<u128>()
         };
         let busiest =
             std::mem::take(&mut tracks).into_iter().sorted_by_cached_key(|(track, lanes)| {
@@ -122,7 +137,7 @@ impl<'a> Timeline<'a> {
 
         let all = || tracks.iter().flat_map(|(_, lanes)| lanes).flatten();
         let (first_ns, last_ns) =
-            (all().map(|bar| bar.0).min(), all().map(|bar| bar.1).max().unwrap_or(0));
+            (all().map(|bar| bar.start_ns).min(), all().map(|bar| bar.end_ns).max().unwrap_or(0));
         let (from_ns, to_ns) = match report.narrowed {
             Some(_) => (first_ns.unwrap_or(0), last_ns),
             None => (0, last_ns.max(trace.run.duration_ns)),

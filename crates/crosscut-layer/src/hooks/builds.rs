@@ -5,15 +5,11 @@ use std::{
     hash::BuildHasher,
 };
 
+use crosscut_capture::{Operation, host_call, note, recording, wants_detail};
 use crosscut_journal::{Class::Build, Record};
 use foldhash::quality::FixedState;
 
-use super::list;
-use crate::{
-    cl::*,
-    observe::{host_call, note, wants_detail},
-    route::next,
-};
+use crate::{cl::*, dispatch::next};
 
 type Handles = *const Handle;
 type Text = *const c_char;
@@ -37,7 +33,7 @@ hooks! {
         input_count: u32, inputs: Handles, notify: Opaque, data: Opaque, status: *mut i32) -> Handle
     {
         let call = || call!(next(context), clLinkProgram(context, count, devices, options, input_count, inputs, notify, data, status));
-        host_call("clLinkProgram", Build, None, call).0
+        host_call(recording(), &Operation::new("clLinkProgram", Build), None, call).0
     }
 }
 
@@ -55,7 +51,8 @@ unsafe fn build(
 ) -> i32 {
     // The program's callback may release it before the call returns.
     let source = text(next(program).clGetProgramInfo, program, CL_PROGRAM_SOURCE);
-    let (status, was_journalled) = host_call(function, Build, None, call);
+    let (status, was_journalled) =
+        host_call(recording(), &Operation::new(function, Build), None, call);
     if status != CL_SUCCESS || !was_journalled {
         return status;
     }

@@ -7,10 +7,10 @@ use crosscut_guest::catching_panics;
 use crate::{
     cl::*,
     collect::{self, Proof},
-    lock,
+    dispatch::next,
+    handles,
+    lock::lock,
     queue::CommandRef,
-    route::next,
-    sites,
 };
 
 type Notify = unsafe extern "C" fn(Handle, i32, Opaque);
@@ -30,8 +30,8 @@ hooks! {
         let Some(notify) = mem::transmute::<Opaque, Option<Notify>>(notify) else {
             return call!(next(event), clSetEventCallback(event, stage, notify, data));
         };
-        let command = sites::held_command(event);
-        if let Some(CommandRef { queue, number }) = &command {
+        let command = handles::held_command(event);
+        if let Some(CommandRef { queue, number, .. }) = &command {
             lock(&queue.backlog).expect_callback(*number);
         }
         let callback = Box::into_raw(Box::new(Callback { notify, data, command, awaits_end: stage == CL_COMPLETE }));
@@ -60,7 +60,7 @@ unsafe extern "C" fn run(event: Handle, status: i32, callback: Opaque) {
     let is_last = callback.start();
     // SAFETY: these are what the driver would have passed to the program's function.
     collect::in_callback(|| unsafe { (callback.notify)(event, status, callback.data) });
-    if let Some(CommandRef { queue, number }) = &callback.command
+    if let Some(CommandRef { queue, number, .. }) = &callback.command
         && is_last
         && (callback.awaits_end || status <= CL_COMPLETE)
     {

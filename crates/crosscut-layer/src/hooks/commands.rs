@@ -2,21 +2,18 @@
 
 use std::ptr::{self, null};
 
-use crosscut_journal::Class::{self, Kernel, Other, Transfer};
+use crosscut_journal::Class::{Kernel, Other, Transfer};
 
 use super::detail::{bytes, launch, pixels, region};
-use crate::{cl::*, observe::enqueue, route::next, sites, sites::Request};
+use crate::{
+    cl::*,
+    dispatch::next,
+    enqueue::{Request, enqueue},
+    handles,
+};
 
 type Sizes = *const usize;
 type Handles = *const Handle;
-
-pub(super) const fn request(
-    function: &'static str,
-    class: Class,
-    command_type: u32,
-) -> Request<'static> {
-    Request::new(function, class, Some(command_type))
-}
 
 pub(super) fn place(event: Option<&mut Handle>) -> *mut Handle {
     event.map_or(ptr::null_mut(), ptr::from_mut)
@@ -31,7 +28,7 @@ macro_rules! commands {
     )* ; $($irregular:tt)*) => {
         hooks! {
             $(fn $name(queue: Handle, $($parameter: $type,)* waits: u32, wait_list: Handles, event: *mut Handle) -> i32 {
-                let request = Request { $($field: $value,)? ..request(stringify!($name), $class, $command_type) };
+                let request = Request { $($field: $value,)? ..const { Request::new(stringify!($name), $class, $command_type) } };
                 let call = |event: Option<&mut Handle>| {
                     call!(next(queue), $name(queue, $($parameter,)* waits, wait_list, place(event)))
                 };
@@ -109,7 +106,7 @@ commands! {
     fn clEnqueueMapBuffer(queue: Handle, buffer: Handle, blocks: u32, flags: u64, offset: usize, size: usize,
         waits: u32, wait_list: Handles, event: *mut Handle, status_out: *mut i32) -> Opaque
     {
-        let request = Request { blocks: blocks != 0, ..request("clEnqueueMapBuffer", Transfer, CL_COMMAND_MAP_BUFFER) };
+        let request = Request { blocks: blocks != 0, ..const { Request::new("clEnqueueMapBuffer", Transfer, CL_COMMAND_MAP_BUFFER) } };
         let (mut host, mut status) = (ptr::null_mut(), CL_SUCCESS);
         let call = |event: Option<&mut Handle>| {
             host = call!(next(queue), clEnqueueMapBuffer(
@@ -117,14 +114,16 @@ commands! {
             status
         };
         let status = enqueue(&request, queue, WaitList::new(waits, wait_list), event.as_mut(), call, || bytes(size));
-        status_out.as_mut().into_iter().for_each(|out| *out = status);
+        if let Some(out) = status_out.as_mut() {
+            *out = status;
+        }
         host
     }
 
     fn clEnqueueMapImage(queue: Handle, image: Handle, blocks: u32, flags: u64, origin: Sizes, extent: Sizes,
         row: *mut usize, slice: *mut usize, waits: u32, wait_list: Handles, event: *mut Handle, status_out: *mut i32) -> Opaque
     {
-        let request = Request { blocks: blocks != 0, ..request("clEnqueueMapImage", Transfer, CL_COMMAND_MAP_IMAGE) };
+        let request = Request { blocks: blocks != 0, ..const { Request::new("clEnqueueMapImage", Transfer, CL_COMMAND_MAP_IMAGE) } };
         let (mut host, mut status) = (ptr::null_mut(), CL_SUCCESS);
         let call = |event: Option<&mut Handle>| {
             host = call!(next(queue), clEnqueueMapImage(
@@ -132,30 +131,32 @@ commands! {
             status
         };
         let status = enqueue(&request, queue, WaitList::new(waits, wait_list), event.as_mut(), call, || pixels(image, extent));
-        status_out.as_mut().into_iter().for_each(|out| *out = status);
+        if let Some(out) = status_out.as_mut() {
+            *out = status;
+        }
         host
     }
 
     /// Asking this for no event is an error, which lending it one would hide.
     fn clEnqueueMarker(queue: Handle, event: *mut Handle) -> i32 {
         let call = |_: Option<&mut Handle>| call!(next(queue), clEnqueueMarker(queue, event));
-        enqueue(&request("clEnqueueMarker", Other, CL_COMMAND_MARKER), queue, WaitList::EMPTY, event.as_mut(), call, || None)
+        enqueue(&const { Request::new("clEnqueueMarker", Other, CL_COMMAND_MARKER) }, queue, WaitList::EMPTY, event.as_mut(), call, || None)
     }
 
     /// This gives no event, so the call that replaced it is made where there is one.
     fn clEnqueueBarrier(queue: Handle) -> i32 {
-        let call = |event: Option<&mut Handle>| match sites::queue(queue) {
+        let call = |event: Option<&mut Handle>| match handles::queue(queue) {
             Some(known) if known.times_barriers => {
                 call!(next(queue), clEnqueueBarrierWithWaitList(queue, 0, null(), place(event)))
             }
             _ => call!(next(queue), clEnqueueBarrier(queue)),
         };
-        enqueue(&request("clEnqueueBarrier", Other, CL_COMMAND_BARRIER), queue, WaitList::EMPTY, None, call, || None)
+        enqueue(&const { Request::new("clEnqueueBarrier", Other, CL_COMMAND_BARRIER) }, queue, WaitList::EMPTY, None, call, || None)
     }
 
     /// This gives no event, and its replacement fails differently, so it is counted but untimed.
     fn clEnqueueWaitForEvents(queue: Handle, count: u32, events: Handles) -> i32 {
         let call = |_: Option<&mut Handle>| call!(next(queue), clEnqueueWaitForEvents(queue, count, events));
-        enqueue(&request("clEnqueueWaitForEvents", Other, CL_COMMAND_BARRIER), queue, WaitList::new(count, events), None, call, || None)
+        enqueue(&const { Request::new("clEnqueueWaitForEvents", Other, CL_COMMAND_BARRIER) }, queue, WaitList::new(count, events), None, call, || None)
     }
 }

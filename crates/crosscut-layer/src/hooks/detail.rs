@@ -2,8 +2,7 @@
 
 use crosscut_journal::Record;
 
-use super::list;
-use crate::{arguments, cl::*, route::next};
+use crate::{arguments, cl::*, dispatch::next};
 
 pub(super) type Detail = Option<Record<'static>>;
 

@@ -12,20 +12,17 @@ use std::{
     },
 };
 
-use crosscut_journal::{Class::*, Record};
+use crosscut_capture::note;
+use crosscut_journal::Class::*;
 use foldhash::HashMap;
 
-use super::{
-    commands::{place, request},
-    detail::bytes,
-    list, queues,
-};
+use super::{commands::place, detail::bytes, queues};
 use crate::{
     cl::*,
-    lock,
-    observe::{enqueue, note},
-    route::next,
-    sites::Request,
+    dispatch::next,
+    enqueue::{Request, enqueue},
+    lock::lock,
+    notices,
 };
 
 /// The queue that each command buffer was recorded for.
@@ -66,7 +63,7 @@ unsafe fn substitute(name: *const c_char, real: Opaque) -> Opaque {
     let name = unsafe { CStr::from_ptr(name) }.to_string_lossy();
     hook_for(&name, real).unwrap_or_else(|| {
         if name.starts_with("clEnqueue") {
-            note(&Record::Warning(&format!("commands enqueued through {name} are not traced")));
+            note(&notices::untraced_extension(&name).into());
         }
         real
     })
@@ -82,7 +79,7 @@ macro_rules! extensions {
     ) => {
         extensions! { @all
             $(fn $command = real(queue: Handle, $($argument: $argument_type,)* waits: u32, wait_list: *const Handle, event: *mut Handle) -> i32 {
-                let request = Request { $($field: $value,)? ..request(stringify!($command), $class, $command_type) };
+                let request = Request { $($field: $value,)? ..Request::new(stringify!($command), $class, $command_type) };
                 let call = |event: Option<&mut Handle>| real(queue, $($argument,)* waits, wait_list, place(event));
                 enqueue(&request, queue, WaitList::new(waits, wait_list), event.as_mut(), call, || $detail)
             })*
@@ -158,7 +155,7 @@ extensions! {
     fn clEnqueueCommandBufferKHR = real(count: u32, queues: *const Handle, buffer: Handle, waits: u32, wait_list: *const Handle, event: *mut Handle) -> i32 {
         let usual = lock(&BUFFER_QUEUES).get(&buffer).copied();
         let queue = list(queues, count.min(1) as usize).first().copied().or(usual).unwrap_or(Handle::NULL);
-        let request = request("clEnqueueCommandBufferKHR", Kernel, CL_COMMAND_COMMAND_BUFFER_KHR);
+        let request = const { Request::new("clEnqueueCommandBufferKHR", Kernel, CL_COMMAND_COMMAND_BUFFER_KHR) };
         let call = |event: Option<&mut Handle>| real(count, queues, buffer, waits, wait_list, place(event));
         enqueue(&request, queue, WaitList::new(waits, wait_list), event.as_mut(), call, || None)
     }

@@ -4,8 +4,7 @@ use std::ffi::c_char;
 
 use crosscut_guest::catching_panics;
 
-use super::list;
-use crate::{arguments, cl::*, route::next};
+use crate::{arguments, cl::*, dispatch::next};
 
 hooks! {
     fn clCreateKernel(program: Handle, name: *const c_char, status: *mut i32) -> Handle {

@@ -4,7 +4,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use crosscut_guest::catching_panics;
 
-use crate::{bounds, cl::*, collect::settle_put_off, route::next, sites};
+use crate::{bounds, cl::*, collect::settle_put_off, dispatch::next, handles};
 
 hooks! {
     fn clReleaseMemObject(memory: Handle) -> i32 {
@@ -17,7 +17,7 @@ hooks! {
 
     fn clRetainCommandQueue(queue: Handle) -> i32 {
         let status = call!(next(queue), clRetainCommandQueue(queue));
-        if let Some(known) = sites::queue(queue).filter(|_| status == CL_SUCCESS) {
+        if let Some(known) = handles::queue(queue).filter(|_| status == CL_SUCCESS) {
             known.references.fetch_add(1, Relaxed);
         }
         status
@@ -25,7 +25,7 @@ hooks! {
 
     fn clReleaseCommandQueue(queue: Handle) -> i32 {
         settle_put_off();
-        let known = sites::queue(queue);
+        let known = handles::queue(queue);
         let status = call!(next(queue), clReleaseCommandQueue(queue));
         if let Some(known) = known.filter(|_| status == CL_SUCCESS)
             && known.references.fetch_sub(1, Relaxed) == 1
@@ -41,7 +41,7 @@ hooks! {
     }
 
     fn clReleaseKernel(kernel: Handle) -> i32 {
-        sites::forget_handles();
+        handles::invalidate();
         call!(next(kernel), clReleaseKernel(kernel))
     }
 }

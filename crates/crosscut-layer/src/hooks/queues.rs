@@ -7,9 +7,9 @@ use crosscut_guest::catching_panics;
 use crate::{
     bounds,
     cl::*,
+    dispatch::next,
+    handles,
     queue::{Creation, Queue},
-    route::next,
-    sites,
 };
 
 hooks! {
@@ -30,7 +30,7 @@ hooks! {
 
     fn clGetCommandQueueInfo(queue: Handle, name: u32, size: usize, value: Opaque, needed: *mut usize) -> i32 {
         let get = |size, value, needed| call!(next(queue), clGetCommandQueueInfo(queue, name, size, value, needed));
-        let known = sites::queue(queue);
+        let known = handles::queue(queue);
         if let Some(asked) = known.as_ref().and_then(|known| known.asked.as_ref())
             && name == CL_QUEUE_PROPERTIES_ARRAY
             && get(0, ptr::null_mut(), &mut 0) == CL_SUCCESS
@@ -46,8 +46,8 @@ hooks! {
     }
 
     fn clSetCommandQueueProperty(queue: Handle, flags: u64, enable: u32, old: *mut u64) -> i32 {
-        let known = sites::queue(queue).filter(|_| flags & CL_QUEUE_PROFILING_ENABLE != 0);
-        let was_hidden = sites::queue(queue).is_some_and(|known| known.hides_profiling());
+        let known = handles::queue(queue).filter(|_| flags & CL_QUEUE_PROFILING_ENABLE != 0);
+        let was_hidden = handles::queue(queue).is_some_and(|known| known.hides_profiling());
         let passed = if known.is_some() && enable == 0 { flags & !CL_QUEUE_PROFILING_ENABLE } else { flags };
         let status = call!(next(queue), clSetCommandQueueProperty(queue, passed, enable, old));
         if status == CL_SUCCESS {
@@ -117,7 +117,7 @@ fn create(
     if queue != Handle::NULL {
         let made = Creation { device, flags, was_forced: forced.is_some(), list };
         catching_panics(|| Queue::register(next, queue, made));
-        sites::forget_handles();
+        handles::invalidate();
         bounds::ask_at_exit();
     }
     queue

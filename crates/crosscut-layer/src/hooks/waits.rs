@@ -1,25 +1,26 @@
 //! The calls by which a program learns that commands are over.
 
-use crosscut_journal::Class::Wait;
+use crosscut_capture::{self as capture, Operation};
+use crosscut_guest::catching_panics;
+use crosscut_journal::{Class::Wait, Journal};
 use crosscut_opencl::ProfilingCommand;
 
-use super::list;
 use crate::{
     bounds,
     cl::*,
     collect::{self, Proof},
-    observe::host_call,
+    dispatch::next,
+    handles,
     queue::CommandRef,
-    route::next,
-    sites,
 };
 
 hooks! {
     fn clFinish(queue: Handle) -> i32 {
-        let known = sites::queue(queue);
+        let known = handles::queue(queue);
         let enqueued = known.as_ref().map_or(0, |known| known.enqueued());
         let call = || call!(next(queue), clFinish(queue));
-        let (status, _) = host_call("clFinish", Wait, known.as_deref().map(|queue| &**queue), call);
+        let captured = known.as_ref().map(|known| &known.captured);
+        let (status, _) = capture::host_call(capture::recording(), &Operation::new("clFinish", Wait), captured, call);
         if let Some(known) = known.filter(|_| status == CL_SUCCESS) {
             collect::settle(&known, Proof::AllBelow(enqueued));
             bounds::after_wait();
@@ -29,13 +30,15 @@ hooks! {
 
     fn clWaitForEvents(count: u32, events: *const Handle) -> i32 {
         let next = next(list(events, count.min(1) as usize).first().copied().unwrap_or(Handle::NULL));
-        let (status, _) = host_call("clWaitForEvents", Wait, None, || call!(next, clWaitForEvents(count, events)));
+        let journal = capture::recording();
+        let call = || call!(next, clWaitForEvents(count, events));
+        let (status, was_journalled) = capture::host_call(journal, &Operation::new("clWaitForEvents", Wait), None, call);
         let proof = match status {
             CL_SUCCESS => Proof::Complete,
             CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST => Proof::Ended,
             _ => return status,
         };
-        list(events, count as usize).iter().for_each(|&event| settle(event, proof));
+        catching_panics(|| after_wait_for(list(events, count as usize), journal.filter(|_| was_journalled), proof));
         status
     }
 
@@ -49,7 +52,7 @@ hooks! {
                 ..CL_COMPLETE => settle(event, Proof::Ended),
                 _ => {}
             },
-            CL_EVENT_REFERENCE_COUNT if sites::held_command(event).is_some() => {
+            CL_EVENT_REFERENCE_COUNT if handles::held_command(event).is_some() => {
                 number.write_unaligned(number.read_unaligned().saturating_sub(1));
             }
             _ => {}
@@ -58,7 +61,7 @@ hooks! {
     }
 
     fn clGetEventProfilingInfo(event: Handle, name: u32, size: usize, value: Opaque, needed: *mut usize) -> i32 {
-        if sites::queue_of(event).is_some_and(|queue| queue.hides_times()) {
+        if handles::queue_of(event).is_some_and(|queue| queue.hides_times()) {
             return CL_PROFILING_INFO_NOT_AVAILABLE;
         }
         let status = call!(next(event), clGetEventProfilingInfo(event, name, size, value, needed));
@@ -70,8 +73,26 @@ hooks! {
     }
 }
 
+/// Journals what a wait was for, if it is in `journal`, and reads the times of those commands.
+fn after_wait_for(events: &[Handle], journal: Option<&'static Journal>, proof: fn(u64) -> Proof) {
+    // Reading times releases events, which can run the program's callbacks and so journal other
+    // calls. All that belongs to this wait must be written before that.
+    let mut held = Vec::new();
+    for &event in events {
+        let command = handles::held_command(event);
+        if let Some(journal) = journal {
+            capture::awaited(journal, command.as_ref().and_then(|command| command.id));
+        }
+        held.extend(command);
+    }
+    for CommandRef { queue, number, .. } in held {
+        collect::settle(&queue, proof(number));
+        bounds::after_wait();
+    }
+}
+
 fn settle(event: Handle, proof: fn(u64) -> Proof) {
-    if let Some(CommandRef { queue, number }) = sites::held_command(event) {
+    if let Some(CommandRef { queue, number, .. }) = handles::held_command(event) {
         collect::settle(&queue, proof(number));
         bounds::after_wait();
     }

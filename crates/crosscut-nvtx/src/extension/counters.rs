@@ -5,12 +5,12 @@ use std::ffi::{c_char, c_void};
 use super::definitions::optional_text;
 use crate::{
     attributes::Event,
+    notices,
     payloads::{Payload, Payloads, list},
     ranges,
     registered::Domain,
     registry::Registry,
     schema::Type,
-    warnings,
 };
 
 /// `NVTX_PAYLOAD_ENTRY_TYPE_INT64` and `_FLOAT64`.
@@ -111,7 +111,7 @@ pub(super) unsafe fn submit(domain: Domain, batch: &Batch) {
 fn find(domain: Domain, counter_id: u64) -> Option<&'static Counter> {
     let counter = COUNTERS.find(domain, counter_id);
     if counter.is_none() {
-        warnings::UNKNOWN_COUNTER.give();
+        notices::UNKNOWN_COUNTER.give();
     }
     counter
 }

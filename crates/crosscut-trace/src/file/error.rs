@@ -26,6 +26,9 @@ pub enum ReadError {
     /// It claims more than any trace may hold.
     #[error("the trace is past the limit of {0}")]
     TooLarge(&'static str),
+    /// It was written over while a [`Reader`](crate::Reader) had it open.
+    #[error("the trace changed while it was being read; try again")]
+    Changed,
 }
 
 impl From<std::io::Error> for ReadError {

@@ -5,24 +5,39 @@ use std::{
     path::Path,
 };
 
-use serde::Serialize;
-
-use super::{END, RUN, for_each_series, for_each_table, replace_file, section::SectionWriter};
-use crate::{Events, StackId, StackTable, Table, Trace, series::BLOCK_BYTES};
+use super::{
+    END, replace_file,
+    section::{Contents, SectionWriter},
+};
+use crate::{
+    Event, Events, Row, Trace,
+    parts::{self, PartVisitor, TreeFrame},
+    wire::{Chunk, Columns, Extent, Node, NoticeRow, RunRow, Tag},
+};
 
 impl Trace {
     /// Writes the trace to `out`.
+    ///
+    /// # Errors
+    ///
+    /// If `out` fails, or the trace is past a limit that a reader would refuse.
     pub fn write(&self, out: impl Write) -> io::Result<()> {
         Writer::new(out)?.finish(self)
     }
 
     /// Writes the trace to `path` through [`replace_file`].
+    ///
+    /// # Errors
+    ///
+    /// As [`write`](Self::write). What was at `path` is then unchanged.
     pub fn save(&self, path: impl AsRef<Path>) -> io::Result<()> {
         replace_file(path.as_ref(), |out| self.write(out))
     }
 }
 
 /// Writes a trace whose events do not all fit in memory: events first, tables last.
+///
+/// Each method fails as [`Trace::write`] does.
 pub struct Writer<W>(SectionWriter<W>);
 
 impl<W: Write> Writer<W> {
@@ -33,54 +48,59 @@ impl<W: Write> Writer<W> {
 
     /// Appends events, whose handles refer to the tables given to [`finish`](Self::finish).
     pub fn events(&mut self, events: &Events) -> io::Result<()> {
-        macro_rules! write_series {
-            ($tag:expr, $field:ident) => {
-                events.$field.blocks().iter().try_for_each(|block| self.0.section($tag, block))?
-            };
-        }
-        for_each_series!(write_series);
-        Ok(())
+        parts::visit_series(&mut WriteParts { writer: self, tables: &Trace::default(), events })
     }
 
     /// Ends the file with everything in `trace`.
     pub fn finish(mut self, trace: &Trace) -> io::Result<()> {
-        self.rows(RUN, [&trace.run].into_iter())?;
-        macro_rules! write_table {
-            ($tag:expr, $field:ident) => {
-                self.rows($tag, trace.$field.stored_rows())?
-            };
-        }
-        for_each_table!(write_table);
-        self.events(&trace.events)?;
-        self.0.section(END, &[])?;
+        self.rows([RunRow::new(&trace.run)])?;
+        self.rows(trace.run.notices().into_iter().map(NoticeRow::new))?;
+        let mut rest = WriteParts { writer: &mut self, tables: trace, events: &trace.events };
+        parts::visit_tables(&mut rest)?;
+        parts::visit_series(&mut rest)?;
+        self.0.section(Contents { tag: END, rows: 0, columns: 0, extent: Extent::EMPTY }, &[])?;
         self.0.flush()
     }
 
-    fn rows(&mut self, tag: &[u8; 4], rows: impl Iterator<Item: Serialize>) -> io::Result<()> {
-        let mut rows = rows.peekable();
+    fn rows<T: Columns>(&mut self, rows: impl IntoIterator<Item = T>) -> io::Result<()> {
+        let mut rows = rows.into_iter().peekable();
         while rows.peek().is_some() {
-            let mut block = Vec::new();
-            while let Some(row) = rows.next_if(|_| block.len() < BLOCK_BYTES) {
-                block = postcard::to_extend(&row, block).map_err(io::Error::other)?;
+            let mut chunk = Chunk::new::<T>();
+            while let Some(row) = rows.next_if(|_| !chunk.is_closed()) {
+                chunk.push(&row);
             }
-            self.0.section(tag, &block)?;
+            self.chunk(T::TAG, &chunk)?;
         }
         Ok(())
     }
-}
 
-trait StoredRows {
-    fn stored_rows(&self) -> impl Iterator<Item: Serialize>;
-}
-
-impl<T: Serialize> StoredRows for Table<T> {
-    fn stored_rows(&self) -> impl Iterator<Item: Serialize> {
-        self.rows().iter()
+    fn chunk(&mut self, tag: Tag, chunk: &Chunk) -> io::Result<()> {
+        let (columns, payload) = chunk.to_payload();
+        let contents = Contents { tag, rows: chunk.rows() as u32, columns, extent: chunk.extent };
+        self.0.section(contents, &payload)
     }
 }
 
-impl<F: Serialize> StoredRows for StackTable<F> {
-    fn stored_rows(&self) -> impl Iterator<Item: Serialize> {
-        self.iter().map(|(_, parent, frame)| -> (Option<StackId>, &F) { (parent, frame) })
+struct WriteParts<'a, W> {
+    writer: &'a mut Writer<W>,
+    tables: &'a Trace,
+    events: &'a Events,
+}
+
+impl<W: Write> PartVisitor for WriteParts<'_, W> {
+    type Error = io::Error;
+
+    fn table<T: Row>(&mut self) -> io::Result<()> {
+        self.writer.rows(T::table(self.tables).rows().iter().cloned())
+    }
+
+    fn tree<F: TreeFrame>(&mut self) -> io::Result<()> {
+        let nodes = F::tree(self.tables).iter();
+        self.writer.rows(nodes.map(|(_, parent, &frame)| Node { parent, frame }))
+    }
+
+    fn series<T: Event>(&mut self) -> io::Result<()> {
+        let chunks = T::series(self.events).chunks();
+        chunks.iter().try_for_each(|chunk| self.writer.chunk(T::TAG, chunk))
     }
 }

@@ -1,10 +1,11 @@
-//! The trace that `golden/v1.crosscut` holds: every table, series, field and variant of version 1.
+//! The traces that the golden files hold: every table, series, field and variant of each format.
 //!
 //! Names of annotations begin with `NAMED`, and parameters with `DETAILED`.
 
 use crosscut_trace::*;
 
-pub(crate) const GOLDEN: &[u8] = include_bytes!("../golden/v1.crosscut");
+pub(crate) const GOLDEN: &[u8] = include_bytes!("../golden/v2.crosscut");
+pub(crate) const GOLDEN_FILES: [&[u8]; 2] = [include_bytes!("../golden/v1.crosscut"), GOLDEN];
 
 /// `value` after `change`: what a struct literal would be, were the model exhaustive.
 pub(crate) fn with<T>(mut value: T, change: impl FnOnce(&mut T)) -> T {
@@ -13,6 +14,10 @@ pub(crate) fn with<T>(mut value: T, change: impl FnOnce(&mut T)) -> T {
 }
 
 pub(crate) fn everything() -> Trace {
+    with(everything_of_format_1(), add_format_2)
+}
+
+pub(crate) fn everything_of_format_1() -> Trace {
     let mut trace = with(Trace::default(), |trace| trace.run = run());
     add_tables(&mut trace);
     add_events(&mut trace);
@@ -135,4 +140,53 @@ fn add_events(trace: &mut Trace) {
     ]);
     events.marks.push(with(Mark::new(thread, Id::at(1), 2650), |mark| mark.detail = detail));
     events.readings.push(Reading::new(counter, 3000, 41));
+}
+
+fn add_format_2(trace: &mut Trace) {
+    let notice = Notice::new("untimed-commands", "commands untimed: 1");
+    trace.run.add_notice(notice.about("cpu").because("no START").with_figure("count", 1));
+    trace.run.set_capabilities(with(Capabilities::default(), |it| {
+        (it.host_calls, it.wall_time, it.per_iteration) = (true, true, true);
+    }));
+
+    let thread = Id::at(1);
+    let operation = trace.operations.push(Operation::new("cuGraphLaunch", Class::Launch));
+    let launch_site = trace.sites.push(Site::new(thread, operation));
+    let first_id = Builder::default().reserve_ids(8);
+    let id = |place: u64| first_id.plus(place);
+    let events = &mut trace.events;
+
+    let mut calls: Vec<_> = events.calls.iter().collect();
+    calls.push(Call::new(launch_site, 2700, 2800));
+    let identified =
+        calls.into_iter().zip(5..).map(|(call, n)| with(call, |it| it.id = Some(id(n))));
+    events.calls = identified.collect();
+
+    let mut commands: Vec<_> = events.commands.iter().collect();
+    let submitted = with(Stages::new(2900, 3000), |it| it.submit_ns = Some(2850));
+    commands.extend([
+        with(Command::new(Id::at(0), 2700, 2800, Outcome::Timed(submitted)), |it| {
+            (it.launch, it.ready) = (Launch::Shared(id(7)), Ready::At(2500));
+        }),
+        with(Command::new(Id::at(1), 3100, 3100, Outcome::Timed(Stages::new(3100, 3200))), |it| {
+            (it.launch, it.ready) = (Launch::Unknown, Ready::Unknown);
+        }),
+    ]);
+    let identified =
+        commands.into_iter().zip(0..).map(|(it, n)| with(it, |it| it.id = Some(id(n))));
+    events.commands = identified.collect();
+
+    events.dependencies.extend([
+        Dependency::new(id(3), 2700, Some(id(0))),
+        Dependency::new(id(4), 3100, None),
+        Dependency::new(id(6), 1400, Some(id(0))),
+    ]);
+    let sample = events.samples.iter().next().unwrap();
+    events.thread_states.extend([
+        ThreadState::new(thread, Activity::Running, 50, 1400),
+        with(ThreadState::new(thread, Activity::Blocked, 1400, 2550), |it| {
+            (it.stack, it.scope) = (sample.stack, sample.scope);
+        }),
+        ThreadState::new(thread, Activity::Preempted, 2550, 2600),
+    ]);
 }

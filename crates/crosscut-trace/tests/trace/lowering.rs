@@ -17,7 +17,7 @@ fn lowered(level: ProfilingVerbosity) -> Trace {
 
 fn mentions(trace: &Trace, word: &str) -> usize {
     let payloads = sections(&written(trace)).into_iter();
-    payloads.map(|(_, payload)| String::from_utf8_lossy(&payload).matches(word).count()).sum()
+    payloads.map(|section| String::from_utf8_lossy(&section.payload).matches(word).count()).sum()
 }
 
 #[test]

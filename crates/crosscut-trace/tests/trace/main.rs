@@ -1,8 +1,11 @@
 //! The trace and its file, through the public API.
 
 mod bad_files;
+mod building;
 mod everything;
 mod framing;
+mod functions;
 mod lowering;
+mod reader;
 mod replacing;
 mod round_trip;

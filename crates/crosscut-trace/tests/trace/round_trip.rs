@@ -4,13 +4,27 @@ use crosscut_trace::*;
 use proptest::{collection::vec, option::of, prelude::*};
 
 use crate::{
-    everything::{GOLDEN, everything, with},
+    everything::{GOLDEN, GOLDEN_FILES, everything, everything_of_format_1, with},
     framing::{sections, written},
 };
 
 #[test]
-fn the_golden_file_of_version_1_reads_as_it_was_written() {
-    assert_eq!(Trace::read(GOLDEN).unwrap(), everything());
+fn each_format_s_golden_file_reads_as_it_was_written() {
+    let [first, second] = GOLDEN_FILES.map(|file| Trace::read(file).unwrap());
+    assert_eq!(first, everything_of_format_1());
+    assert_eq!(second, everything());
+    assert_eq!(Trace::read(written(&first).as_slice()).unwrap(), first);
+}
+
+#[test]
+fn later_fields_leave_the_serde_shape_of_released_types_alone() {
+    let trace = everything();
+    let released = sections(GOLDEN_FILES[0]).into_iter().find(|it| &it.tag == b"RUN ").unwrap();
+    let run = with(trace.run, |run| run.warnings.truncate(1));
+    assert_eq!(postcard::to_stdvec(&run).unwrap(), released.payload);
+    let command = trace.events.commands.iter().nth(3).unwrap();
+    let plain = Command::new(command.site, command.enqueue_ns, command.return_ns, command.outcome);
+    assert_eq!(postcard::to_stdvec(&command), postcard::to_stdvec(&plain));
 }
 
 /// Compressed bytes may change with zstd's release; what they hold may not.
@@ -24,8 +38,8 @@ fn the_format_page_lists_every_section_of_the_golden_file() {
     let page = crosscut_testkit::workspace().join("docs/trace-format.md");
     let page = std::fs::read_to_string(page).unwrap();
     let sections = sections(GOLDEN);
-    assert_eq!(sections.len(), 13 + 6 + 2);
-    for (tag, _) in sections {
+    assert_eq!(sections.len(), 13 + 8 + 3);
+    for tag in sections.iter().map(|section| section.tag) {
         assert!(page.contains(&format!("| `{}", tag.trim_ascii().escape_ascii())), "{tag:?}");
     }
 }
@@ -37,8 +51,13 @@ fn events_are_encoded_as_the_format_page_says() {
         .map(|(ns, value)| Reading::new(Id::at(1), ns, value))
         .into_iter()
         .collect();
-    let found = sections(&written(&trace)).into_iter().find(|(tag, _)| tag == b"READ");
-    assert_eq!(found.unwrap().1, [1, 0xc8, 1, 7, 1, 1, 0xac, 2]);
+    let found = sections(&written(&trace)).into_iter().find(|it| &it.tag == b"READ").unwrap();
+    let columns = [&[2, 0, 0, 0, 1, 1][..], &[3, 0, 0, 0, 0xc8, 1, 1], &[3, 0, 0, 0, 7, 0xac, 2]];
+    assert_eq!(found.payload, columns.concat());
+    let description =
+        [&2u32.to_le_bytes()[..], [0b111u64, 99, 100].map(u64::to_le_bytes).as_flattened()]
+            .concat();
+    assert_eq!(found.description, description);
 }
 
 #[test]
@@ -51,7 +70,7 @@ fn tables_and_series_larger_than_a_section_survive_even_when_they_are_all_alike(
     }
     let file = written(&trace);
     for split in [b"SMPL", b"LABL"] {
-        assert_eq!(sections(&file).iter().filter(|(tag, _)| tag == split).count(), 2);
+        assert_eq!(sections(&file).iter().filter(|it| &it.tag == split).count(), 2);
     }
     let mut read = Trace::read(file.as_slice()).unwrap();
     assert!(read.labels == trace.labels);

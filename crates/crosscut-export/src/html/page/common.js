@@ -1,6 +1,6 @@
 // What the page's parts share. Text from the trace only ever becomes text nodes.
 
-/** The classes and colours of the frame categories, in their order in `stacks.rs`. */
+/** The classes and colours of the frame categories, in their order in `categories.rs`. */
 export const CATEGORIES = ['other', 'program', 'system', 'driver', 'span', 'device', 'transfer'];
 
 /**

@@ -1,0 +1,81 @@
+//! Estimates from samples how a host spent the time in which its device was stalled.
+//!
+//! A sample stands for one period of CPU time. But threads that run side by side stand for the same
+//! wall time, so each sample adds no more than the time since the sample before it. That gives the
+//! time in which any thread was running, which is then shared out by the samples' weights.
+
+use crosscut_trace::{Function, Id, Sample, StackId};
+
+use crate::{
+    context::Context,
+    tally::{Sums, add, scale},
+};
+
+/// The part of some time in which at least one thread was on a CPU.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Running {
+    /// In the program's code and its libraries.
+    pub(crate) code_ns: u64,
+    pub(crate) mpi_ns: u64,
+    /// In the driver's code or the profiler's.
+    pub(crate) driver_ns: u64,
+    /// `code_ns` by function.
+    pub(crate) functions: Sums<Id<Function>>,
+    /// Its samples, by the stack that ends in the program's own code.
+    pub(crate) stacks: Sums<StackId>,
+}
+
+impl Running {
+    pub(crate) fn total_ns(&self) -> u64 {
+        self.code_ns + self.mpi_ns + self.driver_ns
+    }
+}
+
+/// The samples that fall in a stall. All but `running_ns` are weights.
+#[derive(Default)]
+pub(super) struct StallSamples {
+    running_ns: u64,
+    all: u64,
+    code: u64,
+    mpi: u64,
+    functions: Sums<Id<Function>>,
+    stacks: Sums<StackId>,
+}
+
+impl StallSamples {
+    /// `since_ns` is the time since the host's previous sample, on any thread.
+    pub(super) fn add(&mut self, context: &Context, sample: &Sample, since_ns: u64) {
+        let weight = u64::from(sample.weight);
+        let cpu_ns = weight.saturating_mul(context.period_ns().unwrap_or(0));
+        add(&mut self.running_ns, cpu_ns.min(since_ns));
+        add(&mut self.all, weight);
+
+        let blame = context.blames.of(sample.stack);
+        if blame.in_mpi {
+            add(&mut self.mpi, weight);
+        } else if !blame.is_overhead() {
+            add(&mut self.code, weight);
+            if let Some(function) = context.function_of(sample) {
+                self.functions.add(function, weight);
+            }
+            if let Some(stack) = blame.own {
+                self.stacks.add(stack, weight);
+            }
+        }
+    }
+
+    /// `None` unless samples measure time.
+    pub(super) fn finish(self, context: &Context, stalled_ns: u64) -> Option<Running> {
+        context.period_ns()?;
+        let running_ns = self.running_ns.min(stalled_ns);
+        let time_of = |weight| scale(running_ns, weight, self.all);
+        let functions = self.functions.ranked().into_iter();
+        Some(Running {
+            code_ns: time_of(self.code),
+            mpi_ns: time_of(self.mpi),
+            driver_ns: running_ns - time_of(self.code) - time_of(self.mpi),
+            functions: functions.map(|(function, weight)| (function, time_of(weight))).collect(),
+            stacks: self.stacks,
+        })
+    }
+}

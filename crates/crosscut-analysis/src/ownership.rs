@@ -1,0 +1,62 @@
+//! Tells the program's own functions from those of bindings and runtimes.
+//!
+//! A function's module and source file decide, since a user may give a function any name. The
+//! exceptions are names that a standard reserves, which matter where there is no debug information.
+
+use crosscut_trace::{Function, FunctionKind};
+
+/// The headers of OpenCL's C++ bindings.
+const BINDING_HEADERS: [&str; 3] = ["/CL/cl.hpp", "/CL/cl2.hpp", "/CL/opencl.hpp"];
+/// Its Rust bindings, whose sources cargo keeps in a folder `NAME-VERSION`.
+const BINDING_CRATES: [&str; 4] = ["cl3", "opencl3", "ocl", "ocl-core"];
+/// The native halves of bindings, and interpreters' bridges to C, up to the first dot.
+const BINDING_MODULES: [&str; 3] = ["_cl", "_ctypes", "_cffi_backend"];
+/// Libraries that are known by their name up to the first dot, dash or underscore.
+const BINDING_LIBRARIES: [&str; 2] = ["libffi", "libJOCL"];
+const MPI_LIBRARIES: [&str; 7] =
+    ["libmpi", "libmpich", "libmpicxx", "libmpifort", "libopen-pal", "libopen-rte", "libpmix"];
+/// The parts of MPI libraries, such as `libmpi_mpifh`.
+const MPI_PARTS: [&str; 5] =
+    ["libmpi_cxx", "libmpi_mpifh", "libmpi_usempi", "libmpi_cray", "libmpi_gnu"];
+
+/// Whether a function is one that the program's author would call theirs. Otherwise its caller is
+/// the one to change.
+pub(crate) fn is_own(function: &Function) -> bool {
+    let file = function.file.as_deref().unwrap_or_default();
+    match function.kind {
+        FunctionKind::Program => {
+            !function.is_from_standard_library()
+                && !is_binding_source(file)
+                && !is_binding_module(&function.module)
+        }
+        // A Java method has no module but its package, which is part of its name.
+        FunctionKind::Managed => {
+            let method = function.name.split('(').next().and_then(|it| it.rsplit(' ').next());
+            !file.contains("/pyopencl/") && !method.is_some_and(|it| it.starts_with("org.jocl."))
+        }
+        _ => false,
+    }
+}
+
+fn is_binding_source(file: &str) -> bool {
+    let is_binding_crate = |folder: &str| {
+        folder.rsplit_once('-').is_some_and(|(name, version)| {
+            BINDING_CRATES.contains(&name) && version.starts_with(|c: char| c.is_ascii_digit())
+        })
+    };
+    BINDING_HEADERS.iter().any(|header| file.ends_with(header))
+        || file.split('/').any(is_binding_crate)
+}
+
+fn is_binding_module(module: &str) -> bool {
+    let up_to = |separators: &[char]| module.split(separators).next().unwrap_or_default();
+    BINDING_MODULES.contains(&up_to(&['.'])) || BINDING_LIBRARIES.contains(&up_to(&['.', '-', '_']))
+}
+
+/// The MPI standard reserves its prefixes, which finds a copy that is linked statically.
+pub(crate) fn is_mpi(function: &Function) -> bool {
+    let library = function.module.split_once(".so").map_or("", |(library, _)| library);
+    ["MPI_", "PMPI_"].iter().any(|prefix| function.name.starts_with(prefix))
+        || MPI_LIBRARIES.contains(&library)
+        || MPI_PARTS.iter().any(|part| library.starts_with(part))
+}

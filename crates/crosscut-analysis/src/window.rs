@@ -1,0 +1,33 @@
+//! The part of a recording that a report covers.
+
+use crosscut_trace::{Device, Id, Process, Trace};
+
+use crate::intervals::{Interval, Intervals};
+
+/// The part of the recording that a narrowed trace covers.
+#[derive(Clone, Debug)]
+pub struct Window {
+    pub(crate) times: Intervals,
+    /// How it was narrowed, in words; `None` if it was not.
+    pub(crate) description: Option<String>,
+    /// For each process, whether it was kept; `None` if all were.
+    pub(crate) processes: Option<Vec<bool>>,
+    /// Commands that began before the range, and keep their device busy in it.
+    pub(crate) already_running: Vec<(Id<Device>, Interval)>,
+}
+
+impl Window {
+    pub(crate) fn whole(trace: &Trace) -> Self {
+        let times = Intervals::between(0, trace.run.duration_ns);
+        Self { times, description: None, processes: None, already_running: Vec::new() }
+    }
+
+    pub(crate) fn shows(&self, process: Id<Process>) -> bool {
+        self.processes.as_ref().is_none_or(|kept| kept[process.index()])
+    }
+
+    /// The whole trace clips nothing, since a clock's error can put a command just past its end.
+    pub(crate) fn clip(&self, times: Intervals) -> Intervals {
+        if self.description.is_some() { times.within(&self.times) } else { times }
+    }
+}

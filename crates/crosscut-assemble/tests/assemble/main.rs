@@ -1,0 +1,7 @@
+//! Assembles scripted journals, whose every time is exact.
+#![cfg(target_os = "linux")]
+
+mod commands;
+mod dependencies;
+mod script;
+mod threads;

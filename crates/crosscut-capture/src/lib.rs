@@ -1,0 +1,13 @@
+#![doc = include_str!("../README.md")]
+#![cfg(target_os = "linux")]
+
+mod calls;
+mod definitions;
+mod operation;
+mod site;
+
+pub use calls::{
+    awaited, begin_enqueue, end_enqueue, host_call, note, outcome, recording, wants_detail,
+    wants_names,
+};
+pub use operation::{KernelName, Operation, Queue};
