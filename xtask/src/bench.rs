@@ -34,8 +34,10 @@ pub(crate) fn run(options: &Options) -> Result<()> {
     let peers = packages::PEERS.iter().filter(|_| !options.quick);
     let wanted = packages::OPENCL.iter().chain(packages::PROGRAMS).chain(peers);
     setup::install(&Vec::from_iter(wanted), &[&tools::PYTHON])?;
-    let crates = ["crosscut-cli", "crosscut-benches", "crosscut-peers"];
-    let folder = shell::build_release(&crates[..if options.quick { 2 } else { 3 }])?;
+    let folder = shell::build_release()?;
+    if !options.quick {
+        shell::run(&mut shell::cargo("build --locked --release -p crosscut-peers"))?;
+    }
 
     let filter = options.filter.as_deref().unwrap_or("");
     for name in CRITERION.into_iter().filter(|name| !options.quick && name.contains(filter)) {

@@ -24,7 +24,7 @@ fn has_driver() -> bool {
 pub(crate) fn run(options: &Options) -> Result<()> {
     let driver = (!has_driver()).then_some(&packages::POCL);
     setup::install(&Vec::from_iter(driver.into_iter().chain([&packages::LOADER])), &[])?;
-    let folder = shell::build_release(&["crosscut-cli", "crosscut-demo"])?;
+    let folder = shell::build_release()?;
     let folder = folder.strip_prefix(shell::root()).unwrap_or(&folder);
     let (crosscut, demo) = (folder.join("crosscut"), folder.join("crosscut-demo"));
     shell::run(

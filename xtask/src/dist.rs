@@ -6,11 +6,13 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 
+use crate::setup::{self, packages};
 use crate::shell;
 
 /// Returns the tarball's path.
 pub(crate) fn run() -> Result<PathBuf> {
-    let built = shell::build_release(&["crosscut-cli"])?;
+    setup::install(&[&packages::LOADER], &[])?;
+    let built = shell::build_release()?;
     let name = format!("crosscut-{}-{ARCH}-{OS}", env!("CARGO_PKG_VERSION"));
     let staging = tempfile::tempdir()?;
     let prefix = staging.path().join(&name);

@@ -61,9 +61,14 @@ fn describe(command: &Command) -> String {
     words.map(OsStr::to_string_lossy).collect::<Vec<_>>().join(" ")
 }
 
-/// Builds the programs of `packages` with optimisation, and gives the folder that they are in.
-pub(crate) fn build_release(packages: &[&str]) -> Result<PathBuf> {
-    run(cargo("build --locked --release").args(packages.iter().flat_map(|name| ["-p", name])))?;
+/// Builds the command, the demo and the benchmarks with optimisation, and gives their folder.
+///
+/// Cargo merges the features of the packages that it is given, and rebuilds when those change. So
+/// every task builds the same ones, and only the first has to wait.
+pub(crate) fn build_release() -> Result<PathBuf> {
+    run(&mut cargo(
+        "build --locked --release -p crosscut-cli -p crosscut-demo -p crosscut-benches",
+    ))?;
     let metadata = read(&mut cargo("metadata --no-deps --format-version 1"))?;
     let metadata: serde_json::Value = serde_json::from_str(&metadata)?;
     let target = metadata["target_directory"].as_str().context("cargo names no target folder")?;
