@@ -28,13 +28,19 @@ pub(crate) struct Definitions {
     last_queue: Option<u32>,
 }
 
-/// The calling thread's stack.
-pub(crate) struct WalkedStack<'a> {
-    pub(crate) walker: &'a OwnStack,
+/// The calling thread's stack, as it was last walked.
+pub(crate) struct WalkedStack {
+    pub(crate) walker: OwnStack,
     /// Innermost first.
-    pub(crate) frames: &'a [u64],
+    pub(crate) frames: Vec<u64>,
     /// Whether it reaches the thread's start.
     pub(crate) is_complete: bool,
+}
+
+impl WalkedStack {
+    pub(crate) fn new() -> Self {
+        Self { walker: OwnStack::new(), frames: Vec::new(), is_complete: false }
+    }
 }
 
 impl Definitions {
@@ -61,7 +67,7 @@ impl Definitions {
         hash: u64,
         operation: &Operation<'_>,
         queue: Option<&Queue>,
-        stack: Option<WalkedStack<'_>>,
+        stack: Option<&WalkedStack>,
     ) -> Option<u32> {
         if !self.hold_in(stream) || self.sites.len() > MOST_SITES {
             *self = Self { epoch: stream.epoch(), ..Self::default() };

@@ -9,7 +9,6 @@
 use std::{cell::RefCell, hash::BuildHasher};
 
 use crosscut_journal::{Journal, Stream, with_stream};
-use crosscut_unwind::OwnStack;
 use crosscut_verbosity::ProfilingVerbosity;
 use foldhash::fast::FixedState;
 
@@ -24,14 +23,13 @@ thread_local! {
 
 #[derive(Default)]
 struct ThreadSites {
-    walker: Option<OwnStack>,
-    /// The latest stack, innermost first. It is kept only for its room.
-    frames: Vec<u64>,
+    /// `None` until a stack is first wanted.
+    stack: Option<WalkedStack>,
     definitions: Definitions,
 }
 
 /// Gives `write` the thread's stream and the ID of the site that is calling.
-#[inline]
+#[inline(always)]
 pub(crate) fn at_site<T>(
     journal: &'static Journal,
     operation: &Operation<'_>,
@@ -40,38 +38,50 @@ pub(crate) fn at_site<T>(
 ) -> Option<T> {
     let has_names = journal.settings().verbosity != ProfilingVerbosity::None;
     let has_stack = has_names && journal.settings().enqueue_stacks;
-    let operation = Operation { kernel: operation.kernel.filter(|_| has_names), ..*operation };
-    let identity = (
-        operation.function.as_ptr(),
-        operation.blocks,
+    let kernel = operation.kernel.filter(|_| has_names);
+    // Names are static, so their addresses tell them apart.
+    let call_hash = FixedState::default().hash_one((
+        operation.function.as_ptr().addr() as u64,
+        kernel.map_or(operation.kind.as_ptr().addr() as u64, |kernel| kernel.hash),
         queue.and_then(|queue| queue.id).unwrap_or(0),
-        operation.kernel.map_or(operation.kind.as_ptr().addr() as u64, |kernel| kernel.hash),
-    );
+        operation.blocks,
+    ));
 
-    with_thread_sites(|ThreadSites { walker, frames, definitions }| {
-        let mut walker = has_stack.then(|| walker.get_or_insert_with(OwnStack::new));
-        let (hash, known_id, is_complete) = loop {
-            let is_complete = walker.as_mut().is_none_or(|walker| walker.walk(frames));
-            let hash = FixedState::default().hash_one((identity, &frames));
-            let known_id = definitions.site_id(hash);
+    with_thread_sites(
+        #[inline(always)]
+        |sites| {
+            let hash = if has_stack { sites.walk_and_hash(call_hash) } else { call_hash };
+            with_stream(journal, |stream| {
+                let id = match sites.definitions.site_id(hash) {
+                    Some(id) if sites.definitions.hold_in(stream) => id,
+                    _ => {
+                        let operation = Operation { kernel, ..*operation };
+                        let stack = sites.stack.as_ref().filter(|_| has_stack);
+                        sites.definitions.define_site(stream, hash, &operation, queue, stack)?
+                    }
+                };
+                write(stream, id)
+            })
+        },
+    )
+}
+
+impl ThreadSites {
+    /// Walks the stack, and gives the hash of the whole site.
+    #[inline(never)]
+    fn walk_and_hash(&mut self, call_hash: u64) -> u64 {
+        let stack = self.stack.get_or_insert_with(WalkedStack::new);
+        loop {
+            stack.is_complete = stack.walker.walk(&mut stack.frames);
+            let hash = FixedState::default().hash_one((call_hash, &stack.frames));
             // A new site may lie in a library that was loaded since the last look. If libraries
             // have changed, old addresses may mean other code, and the stack is walked again.
-            if known_id.is_some() || !walker.as_mut().is_some_and(|walker| walker.refresh()) {
-                break (hash, known_id, is_complete);
+            if self.definitions.site_id(hash).is_some() || !stack.walker.refresh() {
+                return hash;
             }
-            definitions.forget_sites();
-        };
-        with_stream(journal, |stream| {
-            let id = match known_id {
-                Some(id) if definitions.hold_in(stream) => id,
-                _ => {
-                    let stack = walker.map(|walker| WalkedStack { walker, frames, is_complete });
-                    definitions.define_site(stream, hash, &operation, queue, stack)?
-                }
-            };
-            write(stream, id)
-        })
-    })
+            self.definitions.forget_sites();
+        }
+    }
 }
 
 /// Exit handlers and destructors run after the thread's own are gone, so they get blank ones.

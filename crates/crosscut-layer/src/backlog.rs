@@ -13,8 +13,9 @@ use foldhash::HashMap;
 
 use crate::cl::Handle;
 
-/// A command to hold. `D` is a reference to a command on any queue.
-pub(crate) struct Pending<D> {
+/// A command to hold.
+#[derive(Clone, Copy)]
+pub(crate) struct Pending {
     pub(crate) event: Handle,
     /// `None` for one that is not recorded, and is held only because a wait for it tells of others.
     pub(crate) id: Option<CommandId>,
@@ -22,12 +23,10 @@ pub(crate) struct Pending<D> {
     pub(crate) is_shared: bool,
     /// Once this is complete, so is each command of its queue that has a lower number than this.
     pub(crate) follows: u64,
-    /// The commands of its wait list that `follows` does not cover.
-    pub(crate) wait_list: Vec<D>,
 }
 
-struct Held<D> {
-    command: Pending<D>,
+struct Held {
+    command: Pending,
     /// How many its queue held before it.
     number: u64,
     /// How many of the program's callbacks the driver has yet to start for it.
@@ -55,28 +54,40 @@ pub(crate) enum Status {
     Failed,
 }
 
+/// `D` is a reference to a command on any queue.
 pub(crate) struct Backlog<D> {
     /// In the order of their numbers.
-    held: VecDeque<Held<D>>,
+    held: VecDeque<Held>,
     /// The numbers of those whose events the program has too.
     numbers: HashMap<Handle, u64>,
+    /// By number, the commands of each wait list that [`Pending::follows`] does not cover. Few
+    /// commands have any, and without them a [`Held`] is quick to move.
+    wait_lists: HashMap<u64, Vec<D>>,
     next_number: u64,
 }
 
 impl<D> Default for Backlog<D> {
     fn default() -> Self {
-        Self { held: VecDeque::new(), numbers: HashMap::default(), next_number: 0 }
+        Self {
+            held: VecDeque::new(),
+            numbers: HashMap::default(),
+            wait_lists: HashMap::default(),
+            next_number: 0,
+        }
     }
 }
 
 impl<D> Backlog<D> {
     /// Takes over a reference to the command's event, and gives the command's number.
-    #[inline]
-    pub(crate) fn hold(&mut self, command: Pending<D>) -> u64 {
+    #[inline(always)]
+    pub(crate) fn hold(&mut self, command: Pending, wait_list: Vec<D>) -> u64 {
         let number = self.next_number;
         self.next_number += 1;
         if command.is_shared {
             self.numbers.insert(command.event, number);
+        }
+        if !wait_list.is_empty() {
+            self.wait_lists.insert(number, wait_list);
         }
         self.held.push_back(Held { command, number, callbacks_due: 0, readers: 0, is_over: false });
         number
@@ -131,7 +142,7 @@ impl<D> Backlog<D> {
     ) -> usize {
         let first = self.place_of(numbers.start);
         let among = self.held.range_mut(first..).take_while(|held| held.number < numbers.end);
-        let is_spared = |held: &Held<D>| spares_callbacks && held.callbacks_due > 0;
+        let is_spared = |held: &Held| spares_callbacks && held.callbacks_due > 0;
         let wanted = among.filter(|held| !held.is_over && !is_spared(held));
         let mut count = 0;
         for (slot, held) in batch.iter_mut().zip(wanted) {
@@ -148,26 +159,37 @@ impl<D> Backlog<D> {
     #[inline]
     pub(crate) fn check_in(&mut self, batch: &mut [Option<CheckedOut>], implied: &mut Vec<D>) {
         for slot in batch {
-            let Some(answer) = slot.take() else { continue };
-            let Some(place) = self.find(answer.number) else { continue };
-            let held = &mut self.held[place];
-            held.readers -= 1;
-            held.is_over |= answer.status != Status::Pending;
-            // A command fails as soon as one that it waits for does, while the others may run on.
-            if answer.status == Status::Complete && !held.command.wait_list.is_empty() {
-                implied.append(&mut held.command.wait_list);
-            }
-            if held.is_over && held.readers == 0 {
-                if held.command.is_shared {
-                    self.numbers.remove(&answer.event);
-                }
-                match place {
-                    0 => self.held.pop_front(),
-                    _ => self.held.remove(place),
-                };
-                *slot = Some(answer);
+            if slot.as_ref().is_some_and(|answer| !self.take_answer(answer, implied)) {
+                *slot = None;
             }
         }
+    }
+
+    /// Checks one command in, and says whether the backlog has let go of it.
+    #[inline]
+    fn take_answer(&mut self, answer: &CheckedOut, implied: &mut Vec<D>) -> bool {
+        let Some(place) = self.find(answer.number) else { return false };
+        let held = &mut self.held[place];
+        held.readers -= 1;
+        held.is_over |= answer.status != Status::Pending;
+        if answer.status != Status::Pending && !self.wait_lists.is_empty() {
+            let wait_list = self.wait_lists.remove(&answer.number).unwrap_or_default();
+            // A command fails as soon as one that it waits for does, while the others may run on.
+            if answer.status == Status::Complete {
+                implied.extend(wait_list);
+            }
+        }
+        if !held.is_over || held.readers > 0 {
+            return false;
+        }
+        if held.command.is_shared {
+            self.numbers.remove(&answer.event);
+        }
+        match place {
+            0 => self.held.pop_front(),
+            _ => self.held.remove(place),
+        };
+        true
     }
 
     /// The place of the first command whose number is at least this.

@@ -165,8 +165,8 @@ impl Accepted {
         let is_full_barrier =
             request.command_type == CL_COMMAND_BARRIER && self.wait_list.is_empty();
         let id = self.journalled.map(|(_, id)| id);
-        let command = Pending { event, id, is_shared, follows: self.follows, wait_list };
-        let (number, held) = queue.hold(command, is_full_barrier);
+        let command = Pending { event, id, is_shared, follows: self.follows };
+        let (number, held) = queue.hold(command, wait_list, is_full_barrier);
         bounds::after_enqueue(queue, number, held);
         number
     }

@@ -27,8 +27,8 @@ use crate::{
     queue::{CommandRef, Queue},
 };
 
-/// A thread forgets its kernels when it has this many. That bounds its memory.
-const MOST_KERNELS: usize = 1700;
+/// A thread forgets its queues, or its kernels, when it has this many. That bounds its memory.
+const MOST_HANDLES: usize = 1700;
 
 /// Changes whenever a handle may have come to mean something else.
 static GENERATION: AtomicU64 = AtomicU64::new(0);
@@ -43,8 +43,14 @@ pub(crate) type LocalQueue = Rc<Arc<Queue>>;
 #[derive(Default)]
 struct Cache {
     generation: u64,
-    queues: HashMap<Handle, LocalQueue>,
-    kernels: HashMap<Handle, Rc<KernelName>>,
+    queues: ByHandle<Arc<Queue>>,
+    kernels: ByHandle<KernelName>,
+}
+
+/// A map that remembers its latest answer, since a thread's next call usually asks the same.
+struct ByHandle<T> {
+    latest: Option<(Handle, Rc<T>)>,
+    all: HashMap<Handle, Rc<T>>,
 }
 
 /// Call this when a handle may come to mean something else.
@@ -98,43 +104,83 @@ pub(crate) fn held_command(handle: Handle) -> Option<CommandRef> {
     }
 }
 
-/// Exit handlers and destructors run after the thread's cache is gone, so they `load` every time.
+/// Picks one of a cache's maps.
+type Map<T> = fn(&mut Cache) -> &mut ByHandle<T>;
+
+/// The known value, or else the one that `load` gives.
 #[inline(always)]
-fn cached<T>(
-    map: impl Fn(&mut Cache) -> &mut HashMap<Handle, Rc<T>>,
+fn cached<T>(map: Map<T>, handle: Handle, load: impl FnOnce() -> Option<T>) -> Option<Rc<T>> {
+    let known = with_cache(|cache| map(cache).get(handle)).flatten();
+    known.or_else(|| load_and_keep(map, handle, load))
+}
+
+#[cold]
+fn load_and_keep<T>(
+    map: Map<T>,
     handle: Handle,
-    load: impl Fn() -> Option<T>,
+    load: impl FnOnce() -> Option<T>,
 ) -> Option<Rc<T>> {
-    let look_up = |cache: &mut Cache| {
-        cache.forget_if_stale();
-        if let Some(known) = map(cache).get(&handle) {
-            return Some(Rc::clone(known));
-        }
-        let loaded = Rc::new(load()?);
-        map(cache).insert(handle, Rc::clone(&loaded));
-        Some(loaded)
-    };
     catching_panics(|| {
-        match CACHE.try_with(|cache| cache.try_borrow_mut().map(|mut cache| look_up(&mut cache))) {
-            Ok(Ok(found)) => found,
-            _ => load().map(Rc::new),
-        }
+        let loaded = Rc::new(load()?);
+        with_cache(|cache| map(cache).insert(handle, Rc::clone(&loaded)));
+        Some(loaded)
     })?
 }
 
-impl Cache {
-    #[inline(always)]
-    fn forget_if_stale(&mut self) {
+/// Exit handlers and destructors run after the thread's cache is gone, and so get `None`.
+#[inline(always)]
+fn with_cache<T>(work: impl FnOnce(&mut Cache) -> T) -> Option<T> {
+    let work = |cache: &RefCell<Cache>| {
+        let mut cache = cache.try_borrow_mut().ok()?;
         let generation = GENERATION.load(Acquire);
-        if self.generation != generation || self.kernels.len() > MOST_KERNELS {
-            self.forget(generation);
+        if cache.generation != generation {
+            cache.forget(generation);
         }
-    }
+        Some(work(&mut cache))
+    };
+    CACHE.try_with(work).ok()?
+}
 
+impl Cache {
     #[cold]
     fn forget(&mut self, generation: u64) {
         self.generation = generation;
         self.queues.clear();
         self.kernels.clear();
+    }
+}
+
+impl<T> Default for ByHandle<T> {
+    fn default() -> Self {
+        Self { latest: None, all: HashMap::default() }
+    }
+}
+
+impl<T> ByHandle<T> {
+    #[inline(always)]
+    fn get(&mut self, handle: Handle) -> Option<Rc<T>> {
+        match &self.latest {
+            Some((latest, value)) if *latest == handle => Some(Rc::clone(value)),
+            _ => self.search(handle),
+        }
+    }
+
+    #[inline(never)]
+    fn search(&mut self, handle: Handle) -> Option<Rc<T>> {
+        let value = self.all.get(&handle)?;
+        self.latest = Some((handle, Rc::clone(value)));
+        Some(Rc::clone(value))
+    }
+
+    fn insert(&mut self, handle: Handle, value: Rc<T>) {
+        if self.all.len() > MOST_HANDLES {
+            self.clear();
+        }
+        self.all.insert(handle, value);
+    }
+
+    fn clear(&mut self) {
+        self.latest = None;
+        self.all.clear();
     }
 }

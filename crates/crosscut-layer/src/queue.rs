@@ -106,11 +106,16 @@ impl Queue {
     }
 
     /// Adds to the backlog, and gives the command's number and how many are held now.
-    #[inline]
-    pub(crate) fn hold(&self, command: Pending<CommandRef>, is_full_barrier: bool) -> (u64, usize) {
+    #[inline(always)]
+    pub(crate) fn hold(
+        &self,
+        command: Pending,
+        wait_list: Vec<CommandRef>,
+        is_full_barrier: bool,
+    ) -> (u64, usize) {
         let follows = command.follows;
         let mut backlog = lock(&self.backlog);
-        let number = backlog.hold(command);
+        let number = backlog.hold(command, wait_list);
         self.enqueued.store(number + 1, Release);
         if is_full_barrier {
             // Another thread's commands may lie between those that it follows and itself.

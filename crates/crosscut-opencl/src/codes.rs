@@ -12,7 +12,7 @@ pub struct CommandType(pub u32);
 impl CommandType {
     /// Its name without `CL_COMMAND_`, such as `NDRANGE_KERNEL`.
     pub const fn name(self) -> Option<&'static str> {
-        let mut types: &[(u32, &str)] = &COMMAND_TYPES;
+        let mut types: &[(u32, &str)] = COMMAND_TYPES;
         while let [(code, name), rest @ ..] = types {
             if *code == self.0 {
                 return Some(name);
