@@ -33,6 +33,7 @@ impl Args {
             Some(ceiling) => import.finish_at(ceiling),
             None => import.finish(),
         };
+        let trace = trace.checked().context("the files give a trace that could not be opened")?;
 
         let output = self.output.display();
         // `-o *.json` makes one of trtexec's files the output, as surely as naming it twice does.

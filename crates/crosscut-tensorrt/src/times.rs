@@ -96,11 +96,8 @@ pub(crate) fn add_commands(builder: &mut Builder, rows: &[Inference], mut device
         })
     });
 
-    let enqueued = |row: &Inference| since(row.start_enq_ms.unwrap_or(row.start_compute_ms));
-    let mut rows = Vec::from_iter(rows);
-    rows.sort_by_key(|row| enqueued(row));
     for row in rows {
-        let enqueue_ns = enqueued(row);
+        let enqueue_ns = since(row.start_enq_ms.unwrap_or(row.start_compute_ms));
         let return_ns = row.end_enq_ms.map_or(0, since).max(enqueue_ns);
         for ((site, (_, class)), (start, duration)) in sites.iter().zip(PARTS).zip(row.parts()) {
             let Some(site) = *site else { continue };
@@ -120,6 +117,7 @@ pub(crate) fn add_commands(builder: &mut Builder, rows: &[Inference], mut device
             builder.push(command);
         }
     }
+    builder.sort_events();
 }
 
 /// The step of the six digits that trtexec prints or, if more, the longest that an inference

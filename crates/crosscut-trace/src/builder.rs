@@ -1,6 +1,7 @@
 //! The one way in which recordings, imports and merges fill a trace.
 
 mod append;
+mod sort;
 
 use std::{
     hash::BuildHasher,
@@ -23,21 +24,35 @@ use crate::{
 /// let mut builder = Builder::default();
 /// let process = builder.add(Process::new(4242, "train"));
 /// let thread = builder.add(Thread::new(process, 4242, "main"));
-/// let device = builder.add(Device::new("GPU 0"));
+/// let mut device = Device::new("GPU 0");
+/// device.clock_error_ns = Some(1_000);
+/// let device = builder.add(device);
 /// let queue = builder.add(Queue::new(process, device));
 ///
-/// for start_ns in [1_000, 5_000] {
-///     let operation = builder.add(Operation::new("KERNEL", Class::Kernel));
-///     let mut site = Site::new(thread, operation);
+/// for start_ns in [5_000, 1_000] {
+///     let mut operation = Operation::new("KERNEL", Class::Kernel);
+///     operation.kernel = Some("saxpy".into());
+///     let mut site = Site::new(thread, builder.add(operation));
 ///     site.queue = Some(queue);
 ///     let ran = Outcome::Timed(Stages::new(start_ns, start_ns + 700));
 ///     let mut command = Command::new(builder.add(site), start_ns - 90, start_ns - 40, ran);
 ///     command.id = Some(builder.reserve_ids(1));
+///     command.ready = Ready::Unknown;
 ///     builder.push(command);
 /// }
+/// builder.sort_events();
 ///
-/// let trace = builder.finish();
+/// let mut capabilities = Capabilities::default();
+/// capabilities.host_calls = true;
+/// capabilities.wall_time = true;
+/// let run = builder.run_mut();
+/// run.origin = Origin::Imported;
+/// run.duration_ns = 6_000;
+/// run.set_capabilities(capabilities);
+///
+/// let trace = builder.finish().checked()?;
 /// assert_eq!((trace.events.commands.len(), trace.sites.len()), (2, 1));
+/// # Ok::<(), Contradiction>(())
 /// ```
 #[derive(Debug, Default)]
 pub struct Builder {
@@ -90,7 +105,8 @@ impl Builder {
         self.trace.scopes.push(parent, label)
     }
 
-    /// Appends an event to its series. Those of one thread must come in order of time.
+    /// Appends an event to its series. Push them in the order that [`Events`] states, or else call
+    /// [`sort_events`](Self::sort_events) at the end.
     #[inline]
     pub fn push<T: Event>(&mut self, event: T) {
         T::series_mut(&mut self.trace.events).push(event);

@@ -53,7 +53,7 @@ fn is_reserved(name: &str) -> bool {
     match path.split_once("::") {
         Some(("std" | "__gnu_cxx", _)) => true,
         Some(("core" | "alloc", _)) => !is_cpp,
-        _ => name == "_start" || name.starts_with("__libc_"),
+        _ => name == "_start" || name.starts_with("__libc_") || name.starts_with("__rust_"),
     }
 }
 

@@ -4,8 +4,9 @@ use crate::{Call, Command, Dependency, Mark, Reading, Sample, Series, Span, Thre
 
 /// Every series of a trace.
 ///
-/// Within a series, the events of one thread or counter are in order of time. Different threads
-/// may follow each other or interleave.
+/// Within a series, the events of one thread or counter are in order of time: commands by when they
+/// were enqueued, and the rest by when they began. Different threads may follow each other or
+/// interleave.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Events {

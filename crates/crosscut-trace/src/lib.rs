@@ -48,4 +48,5 @@ pub use source::Source;
 pub use system::{Device, Process, Queue, Thread};
 pub use table::{Id, Table};
 pub use trace::Trace;
+pub use validate::Contradiction;
 pub use work::{Class, Detail, Label, Layer, Operation, Site};

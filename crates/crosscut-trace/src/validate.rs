@@ -1,7 +1,7 @@
 //! Checks that a trace from outside keeps the model's promises.
 
 use crate::{
-    EventId, Id, ReadError, Row, Site, StackId, Trace,
+    Event, EventId, Id, ReadError, Row, Site, StackId, Trace,
     parts::{self, INDEXED_PARTS, Part, PartVisitor, TreeFrame},
     walk::Visitor,
 };
@@ -10,6 +10,32 @@ use crate::{
 const LATEST_NS: u64 = 1 << 56;
 /// This leaves room to renumber the events of many traces when they are merged.
 const HIGHEST_EVENT_ID: u64 = 1 << 56;
+
+/// A table or series does not keep the model's promises.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("its {0} contradict the rest")]
+pub struct Contradiction(&'static str);
+
+impl From<Contradiction> for ReadError {
+    #[cold]
+    fn from(contradiction: Contradiction) -> Self {
+        Self::Damaged(contradiction.to_string())
+    }
+}
+
+impl Trace {
+    /// The same trace, if a reader would accept it. Saving does not check, so an importer should.
+    ///
+    /// # Errors
+    ///
+    /// If a handle points at no row, a command's site has no queue, a time is past 2^56 ns, an
+    /// interval ends before it starts, or a command's stages are out of order.
+    pub fn checked(mut self) -> Result<Self, Contradiction> {
+        let bounds = Bounds::check_tables(&mut self)?;
+        parts::visit_series(&mut CheckSeries { trace: &self, bounds })?;
+        Ok(self)
+    }
+}
 
 /// What rows may refer to. It outlasts changes to the tables, such as lowering.
 #[derive(Debug)]
@@ -21,9 +47,9 @@ pub(crate) struct Bounds {
 
 impl Bounds {
     /// Checks all of `trace` but its events, and gives the means to check those.
-    pub(crate) fn check_tables(trace: &mut Trace) -> Result<Self, ReadError> {
+    pub(crate) fn check_tables(trace: &mut Trace) -> Result<Self, Contradiction> {
         if trace.run.duration_ns > LATEST_NS {
-            return Err(contradiction("run"));
+            return Err(Contradiction("run"));
         }
         let site_has_queue = trace.sites.rows().iter().map(|site| site.queue.is_some()).collect();
         let bounds = Self { lengths: [0; INDEXED_PARTS], site_has_queue };
@@ -34,16 +60,11 @@ impl Bounds {
 
     /// Checks one row. It is not changed.
     #[inline]
-    pub(crate) fn check<T: Part>(&self, row: &mut T) -> Result<(), ReadError> {
+    pub(crate) fn check<T: Part>(&self, row: &mut T) -> Result<(), Contradiction> {
         let mut check = CheckRow { bounds: self, is_sound: true };
         row.walk(&mut check);
-        if check.is_sound { Ok(()) } else { Err(contradiction(T::NAME)) }
+        if check.is_sound { Ok(()) } else { Err(Contradiction(T::NAME)) }
     }
-}
-
-#[cold]
-fn contradiction(part: &str) -> ReadError {
-    ReadError::Damaged(format!("its {part} contradict the rest"))
 }
 
 /// Each part refers only to earlier ones, so their lengths are known by the time that it is checked.
@@ -53,18 +74,31 @@ struct CheckTables<'a> {
 }
 
 impl PartVisitor for CheckTables<'_> {
-    type Error = ReadError;
+    type Error = Contradiction;
 
-    fn table<T: Row>(&mut self) -> Result<(), ReadError> {
+    fn table<T: Row>(&mut self) -> Result<(), Contradiction> {
         let rows = T::table_mut(self.trace).rows_mut();
         self.bounds.lengths[T::PLACE] = rows.len();
         rows.iter_mut().try_for_each(|row| self.bounds.check(row))
     }
 
-    fn tree<F: TreeFrame>(&mut self) -> Result<(), ReadError> {
+    fn tree<F: TreeFrame>(&mut self) -> Result<(), Contradiction> {
         let tree = F::tree(self.trace);
         self.bounds.lengths[F::PLACE] = tree.len();
         tree.iter().try_for_each(|(.., &(mut frame))| self.bounds.check(&mut frame))
+    }
+}
+
+struct CheckSeries<'a> {
+    trace: &'a Trace,
+    bounds: Bounds,
+}
+
+impl PartVisitor for CheckSeries<'_> {
+    type Error = Contradiction;
+
+    fn series<T: Event>(&mut self) -> Result<(), Contradiction> {
+        T::series(&self.trace.events).iter().try_for_each(|mut event| self.bounds.check(&mut event))
     }
 }
 

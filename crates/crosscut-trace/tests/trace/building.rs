@@ -62,3 +62,29 @@ fn a_trace_appended_twice_shares_its_names_and_keeps_its_dependencies_apart() {
     assert_eq!(later[3].launch, Launch::Shared(launch.id.unwrap()));
     assert_eq!(both.threads[both.sites[later[3].site].thread].process, Id::at(1));
 }
+
+#[test]
+fn sorting_puts_an_outer_span_before_those_that_start_with_it() {
+    let mut builder = Builder::default();
+    let process = builder.add(Process::new(7, "app"));
+    let thread = builder.add(Thread::new(process, 7, "main"));
+    let label = builder.add(Label::new("step"));
+    let outer = builder.scope(None, label);
+    let middle = builder.scope(Some(outer), label);
+    let inner = builder.scope(Some(middle), label);
+    let in_order = [(outer, 10, 50), (middle, 10, 50), (inner, 10, 20), (inner, 30, 40)]
+        .map(|(scope, start_ns, end_ns)| Span::new(thread, scope, start_ns, end_ns));
+    in_order.iter().rev().for_each(|span| builder.push(span.clone()));
+    builder.sort_events();
+    assert_eq!(Vec::from_iter(builder.finish().events.spans.iter()), in_order);
+}
+
+#[test]
+fn checking_refuses_before_saving_what_a_reader_would_refuse_after() {
+    assert_eq!(everything().checked().unwrap(), everything());
+    let backwards = with(everything(), |it| it.events.calls.push(Call::new(Id::at(0), 9, 8)));
+    let from_file = Trace::read(written(&backwards).as_slice()).unwrap_err().to_string();
+    let message = backwards.checked().unwrap_err().to_string();
+    assert_eq!(message, "its calls contradict the rest");
+    assert!(from_file.contains(&message), "{from_file}");
+}

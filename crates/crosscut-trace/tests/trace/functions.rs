@@ -18,8 +18,12 @@ fn the_source_file_decides_whatever_the_name() {
 
 #[test]
 fn without_a_file_only_reserved_names_count() {
-    for name in ["void std::sort<int*>(int*, int*)", "<alloc::vec::Vec<T> as Drop>::drop", "_start"]
-    {
+    for name in [
+        "void std::sort<int*>(int*, int*)",
+        "<alloc::vec::Vec<T> as Drop>::drop",
+        "_start",
+        "__rust_try",
+    ] {
         assert!(is_standard(name, None), "{name}");
     }
     for name in ["core::step(int)", "alloc::Pool::take() const", "std_dev", "_start_engine"] {
