@@ -50,16 +50,16 @@ pub(crate) fn assembly(lab: &Lab) -> Result<Vec<Row>> {
     let [million, ten_million] =
         lab.race(3, [&|| afterwards_ns(1_000_000), &|| afterwards_ns(10_000_000)])?;
 
-    let (count, timed) =
-        (lab.size(10_000_000), ["time", "--format=%M", "--append", "--output=peaks", &crosscut]);
+    let count = lab.size(10_000_000);
     let words = launches.words(count);
-    lab.run(&[&[&*words[0]], &timed[..], &["record", &words[1], &words[2]]].concat())?;
-    lab.run(&[&timed[..], &["report", "--json"]].concat())?;
-    let peaks = fs::read_to_string(lab.path("peaks"))?;
-    let peak_kib = peaks
-        .lines()
-        .map(str::parse)
-        .try_fold(0.0, |most, kib| kib.map(|kib| f64::max(most, kib)))?;
+    let peak_megabytes = |before: &[&str], arguments: &[&str]| -> Result<f64> {
+        let timed = ["time", "--format=%M", "--output=peak", &crosscut];
+        lab.run(&[before, &timed, arguments].concat())?;
+        let kib: f64 = fs::read_to_string(lab.path("peak"))?.trim().parse()?;
+        Ok(kib * 1024.0 / 1e6)
+    };
+    let recording = peak_megabytes(&[&words[0]], &["record", &words[1], &words[2]])?;
+    let reporting = peak_megabytes(&[], &["report", "--json"])?;
     let bytes = fs::metadata(lab.path("run.crosscut"))?.len() as f64 / count as f64;
     Ok(vec![
         Row::ratio(
@@ -70,10 +70,11 @@ pub(crate) fn assembly(lab: &Lab) -> Result<Vec<Row>> {
         .at_most(12.0),
         Row::new(
             "peak memory for 10 million commands",
-            &Series(vec![peak_kib * 1024.0 / 1e6]),
+            &Series(vec![recording.max(reporting)]),
             "MB",
         )
         .at_most(1000.0),
+        Row::new("the same, of the report alone", &Series(vec![reporting]), "MB").at_most(150.0),
         Row::new("trace size a command, of 10 million", &Series(vec![bytes]), "bytes")
             .at_most(24.0),
     ])

@@ -21,6 +21,13 @@ pub(crate) fn no_host_data() -> Notice {
     )
 }
 
+pub(crate) fn no_host_calls() -> Notice {
+    Notice::new(
+        "no-host-calls",
+        "the trace lacks the host's launches and waits, so idle time is not explained",
+    )
+}
+
 pub(crate) fn no_device() -> Notice {
     Notice::new("no-device", "no device was traced, so there are no device times")
 }

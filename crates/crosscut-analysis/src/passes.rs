@@ -2,7 +2,11 @@
 //!
 //! A trace's events may be on disk, where a pass means decompressing them all. So nothing asks for
 //! commands or calls by itself. Whatever needs them is a *fold*: a small state that is shown each
-//! event in turn, here. No fold keeps the events, so memory grows far more slowly than the trace.
+//! event in turn, here. Calls go first, because the search for round trips needs the waits.
+//!
+//! No command is kept. What does grow with the trace is packed into a few bytes each: the samples,
+//! the waits, and the intervals in which a device or the host was busy. Spans have passes of their
+//! own, in [`spans`](crate::spans) and [`idle`](crate::idle).
 
 use crosscut_trace::{Call, Command, Sample, Series, Source};
 

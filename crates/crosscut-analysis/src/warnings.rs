@@ -20,10 +20,11 @@ pub struct Warning {
 /// Gives `report` its notices, and a warning for each.
 pub(crate) fn add_notices(context: &Context, report: &mut Report) {
     let notable = context.trace.run.notices().into_iter().chain(doubts(report));
-    let routine = if report.capabilities.host_calls {
-        absences(context, report)
-    } else {
+    // A benchmark's totals lack nearly everything, which one notice says best.
+    let routine = if report.capabilities.per_iteration {
         vec![notices::no_host_data()]
+    } else {
+        absences(context, report)
     };
     let notable = notable.map(|notice| (notice, false));
     for (notice, is_routine) in notable.chain(routine.into_iter().map(|notice| (notice, true))) {
@@ -44,6 +45,9 @@ fn absences(context: &Context, report: &Report) -> Vec<Notice> {
     let mut causes = Vec::new();
     if report.devices.is_empty() {
         causes.push(notices::no_device());
+    }
+    if !report.capabilities.host_calls {
+        causes.push(notices::no_host_calls());
     }
     if report.sampling.is_none() {
         causes.push(notices::not_sampled());

@@ -115,13 +115,22 @@ pub(crate) fn kind_of_file(file: &str) -> FunctionKind {
 pub(crate) fn kind_in_program(function: &Function) -> FunctionKind {
     // In `<Type as Trait>::method`, the type says whose it is.
     let path = function.name.trim_start_matches(['<', '&']);
-    if path.split_once("::").is_some_and(|(root, _)| OWN_CRATES.contains(&root)) {
+    let has_own_name = path.split_once("::").is_some_and(|(root, _)| OWN_CRATES.contains(&root));
+    if has_own_name || function.file.as_deref().is_some_and(is_own_source) {
         FunctionKind::Profiler
     } else if function.is_from_standard_library() {
         FunctionKind::System
     } else {
         FunctionKind::Program
     }
+}
+
+/// Cargo keeps a crate's code in `NAME/src` or in `NAME-VERSION/src`.
+fn is_own_source(file: &str) -> bool {
+    let Some((folder, _)) = file.rsplit_once("/src/") else { return false };
+    let folder = folder.rsplit('/').next().unwrap_or(folder);
+    let name = folder.trim_end_matches(|c: char| !c.is_alphabetic());
+    name.starts_with("crosscut-") && OWN_CRATES.contains(&name.replace('-', "_").as_str())
 }
 
 #[cfg(test)]

@@ -143,11 +143,22 @@ pub(crate) fn truncated_root(builder: &mut Builder) -> StackId {
 
 /// `stack` up to the caller of the device API, without the loader's frames and Crosscut's.
 pub(crate) fn caller_of_api(trace: &Trace, stack: Option<StackId>) -> Option<StackId> {
+    let is_inlined = |&frame: &StackId| trace.stacks.frame(frame).inline_depth > 0;
     let mut caller = stack;
-    // Without full debug information, an inlined function's name does not say whose it is.
-    for real in outwards(trace, stack).filter(|&it| trace.stacks.frame(it).inline_depth == 0) {
+    let mut unseen = stack;
+    // Whatever is inlined into one of those functions goes with it, whoever wrote it.
+    for real in outwards(trace, stack).filter(|frame| !is_inlined(frame)) {
         match function_at(trace, real).kind {
             FunctionKind::Profiler | FunctionKind::Driver => caller = trace.stacks.parent(real),
+            FunctionKind::System => {}
+            _ => break,
+        }
+        unseen = trace.stacks.parent(real);
+    }
+    // The outermost of the profiler's functions may itself have been inlined into the caller.
+    for inlined in outwards(trace, unseen).take_while(is_inlined) {
+        match function_at(trace, inlined).kind {
+            FunctionKind::Profiler => caller = trace.stacks.parent(inlined),
             FunctionKind::System => {}
             _ => break,
         }

@@ -69,7 +69,7 @@ pub enum Record<'a> {
     Outcome(CommandId, Outcome),
     /// A notice without a code, as the first release wrote them.
     Warning(&'a str),
-    /// Device calls of this process are being traced.
+    /// The OpenCL calls of this process are being traced.
     Intercepting,
     /// What the recorder saw from outside.
     Note(Note),

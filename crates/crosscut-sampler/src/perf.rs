@@ -182,7 +182,8 @@ impl PerfSampler {
         if lacking > 0 {
             self.notices.push(notices::cpus_lack_event(lacking, self.cpus.len()));
         }
-        (self.samples, self.reader.stack_bytes) = (rings, stack_bytes);
+        self.samples = rings;
+        self.reader.stack_bytes = stack_bytes;
         Ok(())
     }
 }

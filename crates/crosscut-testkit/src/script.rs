@@ -2,8 +2,8 @@
 
 use crosscut_trace::{
     Call, Class, Command, Detail, Device, Exit, Function, FunctionKind, Id, Label, Location,
-    Operation, Outcome, Process, Queue, Ready, Sample, Sampling, Site, Span, StackId, Stages, Table,
-    Thread, Trace,
+    Operation, Outcome, Process, Queue, Ready, Sample, Sampling, Site, Span, StackId, Stages,
+    Table, Thread, Trace,
 };
 
 /// A microsecond, in nanoseconds.
@@ -52,7 +52,8 @@ impl Script {
     pub fn process(mut trace: Trace, rank: Option<u32>, act: impl FnOnce(&mut Self)) -> Trace {
         let mut sampling = Sampling::new("cpu-clock", "perf_event");
         sampling.period_ns = Some(MS);
-        (trace.run.sampling, trace.run.exit) = (Some(sampling), Some(Exit::Code(0)));
+        trace.run.sampling = Some(sampling);
+        trace.run.exit = Some(Exit::Code(0));
         trace.run.command = vec!["./app".into()];
         let pid = 100 + trace.processes.len() as u32;
         let process = trace.processes.push(Process::new(pid, "app"));
@@ -67,7 +68,8 @@ impl Script {
         let Self { mut trace, now_ns, spans, .. } = script;
         trace.events.spans.extend(spans);
         trace.run.duration_ns = trace.run.duration_ns.max(now_ns);
-        (trace.processes[process].rank, trace.processes[process].end_ns) = (rank, Some(now_ns));
+        trace.processes[process].rank = rank;
+        trace.processes[process].end_ns = Some(now_ns);
         trace
     }
 
@@ -109,14 +111,16 @@ impl Script {
         self.spans.push(Span::new(self.thread, scope, self.now_ns, 0));
         self.scope = Some(scope);
         act(self);
-        (self.spans[index].end_ns, self.scope) = (self.now_ns, outer);
+        self.spans[index].end_ns = self.now_ns;
+        self.scope = outer;
     }
 
     /// Runs on the CPU, with a sample in the middle of each millisecond.
     pub fn compute(&mut self, milliseconds: u64) {
         for _ in 0..milliseconds {
             let mut sample = Sample::new(self.thread, self.now_ns + MS / 2);
-            (sample.stack, sample.scope) = (self.stack, self.scope);
+            sample.stack = self.stack;
+            sample.scope = self.scope;
             self.trace.events.samples.push(sample);
             self.now_ns += MS;
         }
@@ -172,7 +176,8 @@ impl Script {
         let mut operation = Operation::new(kind, class);
         operation.kernel = kernel.map(Into::into);
         let mut site = Site::new(self.thread, intern(&mut self.trace.operations, operation));
-        (site.stack, site.scope) = (self.stack, self.scope);
+        site.stack = self.stack;
+        site.scope = self.scope;
         site.queue = (class != Class::Build).then_some(self.queue);
         intern(&mut self.trace.sites, site)
     }
@@ -197,7 +202,8 @@ impl Script {
             let start_ns = self.free_ns.max(enqueue_ns + LATENCY_NS);
             self.free_ns = start_ns + ns;
             let mut stages = Stages::new(start_ns, self.free_ns);
-            (stages.queued_ns, stages.submit_ns) = (Some(enqueue_ns + US), Some(start_ns - 3 * US));
+            stages.queued_ns = Some(enqueue_ns + US);
+            stages.submit_ns = Some(start_ns - 3 * US);
             Outcome::Timed(stages)
         });
         Command::new(

@@ -3,6 +3,9 @@
 //! A launch's *overhead* is the longer of two times, since they can overlap: the host's time in the
 //! enqueue call, and the device's delay from when the kernel could have started until it did. A
 //! kernel can start once it is enqueued, its queue is free, and its dependencies have ended.
+//!
+//! Only one thread's commands are sure to come in order. So on a queue that several threads feed,
+//! it is not known when the queue was free, and only the host's time counts.
 
 use crosscut_trace::{Class, Command, Id, Outcome, Ready, Site, Trace};
 
@@ -36,6 +39,8 @@ pub(crate) struct TinyKernels {
     kernels: Vec<Launches>,
     /// For each queue, when its latest command let the next one start.
     free_at_ns: Vec<u64>,
+    /// For each queue, whether several threads feed it.
+    is_shared: Vec<bool>,
 }
 
 impl TinyKernels {
@@ -43,6 +48,7 @@ impl TinyKernels {
         Self {
             kernels: vec![Launches::default(); trace.operations.len()],
             free_at_ns: vec![0; trace.queues.len()],
+            is_shared: shared_queues(trace),
         }
     }
 
@@ -61,10 +67,9 @@ impl TinyKernels {
 
         let is_kernel = trace.operations[site.operation].class == Class::Kernel;
         let Some(host_ns) = command.own_enqueue_ns().filter(|_| is_kernel) else { return };
-        let overhead_ns = match command.ready {
-            Ready::Unknown => host_ns,
-            _ => host_ns.max(stages.start_ns.saturating_sub(startable_ns)),
-        };
+        let knows_delay = command.ready != Ready::Unknown && !self.is_shared[queue.index()];
+        let delay_ns = if knows_delay { stages.start_ns.saturating_sub(startable_ns) } else { 0 };
+        let overhead_ns = host_ns.max(delay_ns);
         let ran_ns = stages.end_ns.saturating_sub(stages.start_ns);
         let kernel = &mut self.kernels[canonical.operation(site).index()];
         kernel.count += 1;
@@ -74,6 +79,19 @@ impl TinyKernels {
             kernel.overhead_ns.add(command.site, overhead_ns.min(LONGEST_LAUNCH_NS));
         }
     }
+}
+
+fn shared_queues(trace: &Trace) -> Vec<bool> {
+    let mut first_feeders = vec![None; trace.queues.len()];
+    let mut is_shared = vec![false; trace.queues.len()];
+    for site in trace.sites.rows() {
+        let enqueues = trace.operations[site.operation].class != Class::Wait;
+        if let Some(queue) = site.queue.filter(|_| enqueues) {
+            let first = *first_feeders[queue.index()].get_or_insert(site.thread);
+            is_shared[queue.index()] |= first != site.thread;
+        }
+    }
+    is_shared
 }
 
 pub(super) fn find(context: &Context, launched: &TinyKernels) -> Option<Finding> {

@@ -35,7 +35,8 @@ impl HostCalls {
         let alike = match trace.operations[site.operation].class {
             Class::Build => &mut process.builds,
             Class::Launch => &mut process.enqueues,
-            _ => &mut process.waits,
+            Class::Wait => &mut process.waits,
+            _ => return,
         };
         alike.push((call.start_ns, call.end_ns));
     }

@@ -50,7 +50,9 @@ impl Iterator for Sweep<'_> {
     #[inline]
     fn next(&mut self) -> Option<Self::Item> {
         if self.now_ns >= self.end_ns {
-            (self.now_ns, self.end_ns) = self.window.next()?;
+            let (start_ns, end_ns) = self.window.next()?;
+            self.now_ns = start_ns;
+            self.end_ns = end_ns;
         }
         let from_ns = self.now_ns;
         let mut until_ns = self.end_ns;

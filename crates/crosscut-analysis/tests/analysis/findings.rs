@@ -2,7 +2,7 @@
 
 use crosscut_analysis::{Finding, Report};
 use crosscut_testkit::script::{LATENCY_NS, MS, Script, US, WAKE_NS};
-use crosscut_trace::{FunctionKind, Ready};
+use crosscut_trace::{FunctionKind, Id, Ready, Thread};
 
 use crate::report;
 
@@ -27,7 +27,9 @@ fn a_wait_after_each_launch_costs_its_round_trips() {
             s.launch("k", 40 * US);
             if planted {
                 let binding = "/usr/include/CL/opencl.hpp";
-                s.call("step", |s| s.call_from(binding, "cl::CommandQueue::finish", Script::finish));
+                s.call("step", |s| {
+                    s.call_from(binding, "cl::CommandQueue::finish", Script::finish)
+                });
             }
         }
     });
@@ -90,6 +92,26 @@ fn the_wait_for_another_queue_is_no_cost_of_launching() {
     assert_eq!(findings(|_| Ready::AtOnce), ["tiny-kernels"]);
     assert!(findings(|known| known).is_empty());
     assert!(findings(|_| Ready::Unknown).is_empty());
+}
+
+#[test]
+fn the_wait_behind_another_thread_s_kernel_is_no_cost_of_launching() {
+    let mut trace = Script::run(|s| {
+        let main = s.thread;
+        let other = s.trace.threads.push(Thread::new(Id::at(0), 101, "other"));
+        for _ in 0..200 {
+            s.thread = other;
+            s.launch("long", 5 * MS);
+            s.thread = main;
+            s.launch("short", 50 * US);
+        }
+        s.finish();
+    });
+    // A recording has all of one thread's commands before the next thread's.
+    let mut commands: Vec<_> = trace.events.commands.iter().collect();
+    commands.sort_by_key(|command| trace.sites[command.site].thread);
+    trace.events.commands = commands.into_iter().collect();
+    assert!(Report::of(&trace).findings.is_empty());
 }
 
 #[test]

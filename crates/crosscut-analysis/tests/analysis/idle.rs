@@ -94,3 +94,18 @@ proptest! {
         prop_assert_eq!(busy_ns + idle_ns, trace.run.duration_ns);
     }
 }
+
+#[test]
+fn a_trace_without_the_host_s_calls_says_so_and_still_names_what_else_it_lacks() {
+    let mut trace = Script::run(|s| {
+        s.compute(2);
+        s.launch("k", MS);
+        s.launch_untimed("k", crosscut_trace::Outcome::Untimed);
+        s.finish();
+    });
+    trace.run.set_capabilities(crosscut_trace::Capabilities::default());
+    let report = crosscut_analysis::Report::of(&trace);
+    let codes: Vec<_> = report.notices.iter().map(|notice| notice.code.as_str()).collect();
+    assert_eq!(codes, ["no-host-calls", "commands-left-out"]);
+    assert!(report.devices[0].idle.is_none());
+}

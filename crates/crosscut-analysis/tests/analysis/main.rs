@@ -5,6 +5,7 @@ mod filter;
 mod findings;
 mod idle;
 mod ranks;
+mod streaming;
 mod totals;
 
 use crosscut_analysis::{FunctionRow, Report, SpanRow};

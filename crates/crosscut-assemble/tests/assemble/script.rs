@@ -68,6 +68,11 @@ impl Script {
         self.streams[0].record(&Record::Note(note));
     }
 
+    /// Ends the recording while the program runs on, as `--duration` does.
+    pub(crate) fn close(&mut self, at_us: u64) {
+        self.note(Note::Closed(host_ns(at_us)));
+    }
+
     pub(crate) fn change(&mut self, at_us: u64, pid: u32, tid: u32, change: Change) {
         self.note(Note::Change { time_ns: host_ns(at_us), pid, tid, change });
     }

@@ -53,6 +53,19 @@ fn a_span_left_open_ends_with_its_thread_though_another_takes_the_stream() {
 }
 
 #[test]
+fn a_span_that_the_duration_cuts_is_unfinished_and_a_later_one_is_left_out() {
+    let mut script = Script::new();
+    script.close(50);
+    script.thread(PID, |main| {
+        let cut = main.at(10).begin("cut");
+        let late = main.at(60).begin("late");
+        main.at(70).end(late);
+        main.at(80).end(cut);
+    });
+    assert_eq!(spans(&script.trace()), [("cut", PID, 10, 50, true)]);
+}
+
+#[test]
 fn a_sample_is_charged_to_the_span_open_on_its_own_thread() {
     let mut script = Script::new();
     for (us, tid) in [(5, PID), (15, PID), (15, PID + 1), (25, PID)] {

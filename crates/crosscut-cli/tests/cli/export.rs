@@ -3,7 +3,7 @@
 use std::{fs, process::Command};
 
 use crosscut_testkit::script::{MS, Script, US};
-use crosscut_trace::{Id, Layer, Location, Origin, Outcome, Sample, Stages, Trace};
+use crosscut_trace::{FunctionKind, Id, Layer, Location, Origin, Outcome, Sample, Stages, Trace};
 use serde_json::Value;
 
 use crate::{
@@ -53,6 +53,24 @@ fn firefox_shows_threads_stages_counters_and_the_device_weighted_tree() {
     let drawn: f64 =
         counter["graph"].as_array().unwrap().iter().map(|point| point.as_f64().unwrap()).sum();
     assert_eq!((counter["name"].as_str(), drawn), (Some("page-faults"), 500.0));
+}
+
+#[test]
+fn firefox_s_filter_for_script_frames_keeps_python_and_spans_and_no_native_code() {
+    let trace = Script::run(|s| {
+        s.call_in(FunctionKind::Managed, "train", |s| {
+            s.call("ffi_call", |s| s.span("step", |s| s.launch("k", MS)));
+        });
+    });
+    let (_sandbox, viewer) = load(&trace, "profile.json");
+    viewer.select("Queue 1");
+    let is_kept = |node: &&Value| {
+        let about = viewer.ask(&["function", "info", node["functionHandle"].as_str().unwrap()]);
+        about["isJS"] == true || about["relevantForJS"] == true
+    };
+    let branch = heaviest_branch(&viewer);
+    let kept: Vec<_> = branch.iter().filter(is_kept).map(|node| &node["name"]).collect();
+    assert_eq!(kept, ["train", "step", "k"]);
 }
 
 #[test]

@@ -5,6 +5,7 @@ mod export;
 mod golden;
 mod html;
 mod import;
+mod manual;
 mod merge;
 mod profiler_cli;
 #[cfg(target_os = "linux")]

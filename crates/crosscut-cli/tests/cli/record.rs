@@ -16,6 +16,7 @@ mod loaders;
 mod machines;
 mod mistakes;
 mod nvtx;
+mod other_api;
 mod outputs;
 mod payloads;
 mod platforms;

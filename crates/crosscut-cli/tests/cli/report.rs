@@ -7,7 +7,7 @@ use std::{
 };
 
 use crosscut_testkit::script::{MS, Script};
-use crosscut_trace::{Exit, Trace};
+use crosscut_trace::{Exit, Notice, Outcome, Trace};
 use serde_json::{Value, json};
 
 use crate::{
@@ -218,4 +218,19 @@ fn slow_work_shows_progress_on_a_terminal() {
     drop(fifo);
     assert!(io::read_to_string(screen).unwrap().contains("sharpen"));
     assert!(terminal.wait().unwrap().success());
+}
+
+#[test]
+fn each_warning_is_also_a_notice_with_its_code_and_figures() {
+    let mut trace = Script::run(|s| s.launch_untimed("k", Outcome::Untimed));
+    trace.run.add_notice(Notice::new("made-up", "3 of X").about("X").with_figure("count", 3));
+    let report = parse(&holding(&trace).stdout(&["report", "--json"]));
+    let notices = &report["notices"];
+    let messages = notices.as_array().unwrap().iter().map(|notice| notice["message"].clone());
+    assert_eq!(Value::from_iter(messages), report["warnings"]);
+    assert_eq!(
+        find(notices, "code", "made-up"),
+        &json!({"code": "made-up", "message": "3 of X", "subject": "X", "cause": null, "figures": {"count": 3}})
+    );
+    assert_eq!(find(notices, "code", "commands-left-out")["figures"]["count"], 1);
 }

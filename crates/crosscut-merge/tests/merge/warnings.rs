@@ -1,6 +1,6 @@
 //! What is wrong with a set of ranks is said, and said once.
 
-use crosscut_trace::Exit;
+use crosscut_trace::{Exit, Notice};
 
 use crate::job::*;
 
@@ -74,4 +74,26 @@ fn the_ranks_own_warnings_appear_once() {
             "ranks 8-39, 48-49: the disk filled",
         ],
     );
+}
+
+#[test]
+fn coded_notices_are_matched_by_code_and_subject_and_not_by_their_words() {
+    let trace = merged(&ranks(0..3, |rank, trace| {
+        let lost = Notice::new("lost-samples", ["few", "some", "many"][rank as usize]);
+        trace.run.add_notice(lost.with_figure("count", rank.into()));
+        let device = if rank == 2 { "GPU 1" } else { "GPU 0" };
+        trace
+            .run
+            .add_notice(Notice::new("no-clock", format!("{device} has no clock")).about(device));
+    }));
+    assert_warnings(
+        &trace,
+        &[
+            "ranks 0-2 (the numbers vary; these are rank 0's): few",
+            "ranks 0-1: GPU 0 has no clock",
+            "rank 2: GPU 1 has no clock",
+        ],
+    );
+    let codes: Vec<_> = trace.run.notices().into_iter().map(|notice| notice.code).collect();
+    assert_eq!(codes, ["lost-samples", "no-clock", "no-clock"]);
 }

@@ -3,7 +3,7 @@
 use std::process::Command;
 
 use crosscut_testkit::counting::has_pmu;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::support::{Sandbox, stdout_of};
 
@@ -33,6 +33,26 @@ fn what_works_here_is_found_by_trying_it() {
     let device = check("opencl-device")["names"][0].as_str().unwrap().to_owned();
     assert!(stdout_of(Command::new("clinfo").arg("--list")).contains(&device));
     assert!(Sandbox::new().stdout(&["doctor"]).contains("ok  opencl-device"));
+}
+
+#[test]
+fn papi_s_options_are_shown_in_json_and_in_words() {
+    let check = checks(|_| {});
+    let processors = stdout_of(Command::new("getconf").arg("_NPROCESSORS_CONF"));
+    let hardware = &check("papi-hardware")["options"][0]["hw_info"];
+    assert_eq!(hardware["total_cpus"].to_string(), processors.trim());
+
+    // These are the defaults that PAPI documents.
+    let options = check("papi-options")["options"].as_array().unwrap().clone();
+    assert_eq!(options[0]["cmp_info"]["name"], "perf_event");
+    for option in
+        [json!({"domain": "USER"}), json!({"granularity": "thread"}), json!({"multiplex": null})]
+    {
+        assert!(options.contains(&option), "{options:?}");
+    }
+    let text = Sandbox::new().stdout(&["doctor"]);
+    let text = text.split_whitespace().collect::<Vec<_>>().join(" ");
+    assert!(text.contains("domain user; granularity thread; multiplexing off"), "{text}");
 }
 
 #[test]

@@ -103,7 +103,7 @@ fn assert_holds_only_its_own_interval(run: &Recorded) {
         stack.contains("in_process::upload;") && stack.ends_with(";upload;WRITE_BUFFER"),
         "{stack}"
     );
-    assert!(!stack.contains("crosscut_layer::sites"), "{stack}");
+    assert!(!stack.contains("crosscut_capture"), "{stack}");
 }
 
 #[test]

@@ -101,7 +101,7 @@ fn another_tool_keeps_the_injection_variable_and_the_summary_says_so() {
 #[test]
 fn a_process_that_loads_cuda_is_told_that_its_ranges_have_host_time_only() {
     let library = build("page_faults.c", &["-shared", "-fPIC"]);
-    let script = r#"cp "$0" libcuda.so.1; LD_PRELOAD=./libcuda.so.1 sleep 0.1"#;
+    let script = r#"cp "$0" libcuda.so.1; LD_PRELOAD=./libcuda.so.1 env true"#;
     assert!(
         record(&[], &["sh", "-c", script, &library])
             .warns("loaded CUDA, whose device work is not timed")

@@ -1,5 +1,7 @@
 //! However work is arranged on queues and threads, each command is counted, and timed once awaited.
 
+use crosscut_trace::{Class, Outcome, Ready};
+
 use super::platforms::{Platform, scenes};
 
 /// The layer on a real driver, and both routes on the scripted one.
@@ -37,6 +39,32 @@ fn a_failed_command_is_counted_as_failed() {
 #[test]
 fn a_wait_times_what_it_depended_on_in_other_queues() {
     assert_tally(&usual(), "chained", [8, 0, 0]);
+}
+
+#[test]
+fn the_trace_holds_what_each_command_and_each_wait_waited_for() {
+    for platform in usual() {
+        let trace = platform.play("relay").trace();
+        let commands: Vec<_> = trace.events.commands.iter().collect();
+        let awaited_by = |waiter| -> Vec<_> {
+            let all = trace.events.dependencies.iter();
+            all.filter(|it| Some(it.waiter) == waiter).map(|it| it.awaited).collect()
+        };
+        assert_eq!(commands.len(), 200);
+        // The first waits for the gate, which is no command.
+        assert_eq!((awaited_by(commands[0].id), commands[0].ready), (vec![None], Ready::Unknown));
+        for (earlier, later) in commands.iter().zip(&commands[1..]) {
+            let Outcome::Timed(stages) = earlier.outcome else { panic!("{earlier:?}") };
+            assert_eq!(awaited_by(later.id), [earlier.id], "{platform:?}");
+            assert_eq!(later.ready, Ready::At(stages.end_ns), "{platform:?}");
+        }
+
+        let waits = trace.events.calls.iter();
+        let waits = waits
+            .filter(|it| trace.operations[trace.sites[it.site].operation].class == Class::Wait);
+        let awaited: Vec<_> = waits.map(|wait| awaited_by(wait.id)).collect();
+        assert_eq!(awaited, [[commands[199].id], [commands[198].id]], "{platform:?}");
+    }
 }
 
 #[test]

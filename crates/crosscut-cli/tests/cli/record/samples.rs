@@ -3,10 +3,12 @@
 use std::process::Command;
 
 use super::{
+    confined::puppet,
     profiler_cli::ProfilerCli,
     programs::build,
     recorded::{Recorded, record},
     support::{Fields, Sandbox, stdout_of},
+    windows::within_duration,
 };
 
 fn samples(run: &Recorded, function: &str) -> u64 {
@@ -58,9 +60,39 @@ fn a_stripped_program_is_named_by_its_debug_file() {
 
 #[test]
 fn a_program_that_is_deleted_while_it_runs_keeps_its_names() {
-    let script = r#"cp "$0" copy; ./copy & sleep 0.5; rm copy; wait"#;
-    let run = record(&[], &["sh", "-c", script, &build("shares.cc", &[])]);
-    assert!(samples(&run, "three_quarters") > 0);
+    let script = r#"cp "$0" copy; exec ./copy"#;
+    let (sandbox, mut live, _) =
+        within_duration(&[], &["sh", "-c", script, &puppet()], |sandbox, live| {
+            live.order("pid");
+            std::fs::remove_file(sandbox.path("copy")).unwrap();
+            live.order("first");
+        });
+    assert!(samples(&Recorded::read(sandbox, live.finish()).succeeded(), "first") > 0);
+}
+
+fn namesakes() -> String {
+    build("namesakes.cc", &["-xc++", &super::programs::source("namesake.c")])
+}
+
+#[test]
+fn functions_of_one_name_in_two_files_have_a_row_each() {
+    let run = record(&[], &[&namesakes()]);
+    let rows = run.list("functions").iter().filter(|row| row["name"] == "work()");
+    let mut files: Vec<_> =
+        rows.map(|row| row["file"].as_str().unwrap().rsplit('/').next().unwrap()).collect();
+    files.sort_unstable();
+    assert_eq!(files, ["namesake.c", "namesakes.cc"], "{}", run.stderr);
+}
+
+#[test]
+fn a_program_s_code_is_its_own_whatever_it_or_its_namespace_is_called() {
+    for path in ["./python_solver", "./java_bridge", "solver/build/solver"] {
+        let script = r#"install -D "$0" "$1" && exec "$1""#;
+        let trace = record(&[], &["sh", "-c", script, &namesakes(), path]).trace();
+        let step = trace.functions.rows().iter().find(|it| it.name == "core::step()").unwrap();
+        assert_eq!(step.kind, crosscut_trace::FunctionKind::Program, "{path}");
+        assert!(!step.is_from_standard_library());
+    }
 }
 
 #[test]

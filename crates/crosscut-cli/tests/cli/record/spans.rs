@@ -102,15 +102,6 @@ fn a_program_that_is_out_of_descriptors_keeps_its_errno_and_the_loss_is_explaine
 }
 
 #[test]
-fn a_span_that_the_duration_cuts_is_unfinished() {
-    let run = record_self(&["--duration", "2s"], || {
-        let _span = span!("long");
-        nap(2_500);
-    });
-    assert_eq!(counts(&run, "long"), [1, 1]);
-}
-
-#[test]
 fn a_future_counts_once_and_is_charged_only_while_it_is_polled() {
     #[instrument(name = "request")]
     async fn serve() {
@@ -156,11 +147,11 @@ fn spans_survive_exit_abort_and_panic() {
         });
         let _span = span!("exits");
         forked(|| drop(span!("in a child")));
-        thread::spawn(|| {
+        let aborting = thread::spawn(|| {
             let _span = span!("aborts");
             std::process::abort()
         });
-        nap(10_000);
+        let _ = aborting.join();
     });
     assert_eq!(
         ["panics", "in a child", "exits", "aborts"].map(|name| counts(&run, name)),

@@ -1,6 +1,9 @@
 //! Recording part of a run: `--delay`, `--duration` and `--pid`.
 
-use std::process::Command;
+use std::{
+    process::Command,
+    time::{Duration, Instant},
+};
 
 use crosscut_journal::Journal;
 
@@ -31,6 +34,41 @@ pub(crate) fn attach(sandbox: &Sandbox, pid: i64) -> Live {
     recorder
 }
 
+/// Starts recording `command` with a time after `option`, and does `act` before that time is up.
+///
+/// The clock tells whether `act` was in time. If not, nothing is judged: it all starts again with
+/// twice as long.
+fn before_the_time_of(
+    option: &str,
+    limits: &[&str],
+    command: &[&str],
+    act: impl Fn(&Sandbox, &mut Live),
+) -> (Sandbox, Live, Duration) {
+    let mut time = Duration::from_secs(1);
+    loop {
+        let (sandbox, start) = (Sandbox::new(), Instant::now());
+        let options = [option, &format!("{}s", time.as_secs())];
+        let mut live = Live::start(recorder(&sandbox, limits, &options, command));
+        act(&sandbox, &mut live);
+        if start.elapsed() < time {
+            return (sandbox, live, time);
+        }
+        live.finish();
+        time *= 2;
+    }
+}
+
+/// Does `act` while `--duration` lasts, and returns once it is over.
+pub(crate) fn within_duration(
+    limits: &[&str],
+    command: &[&str],
+    act: impl Fn(&Sandbox, &mut Live),
+) -> (Sandbox, Live, Duration) {
+    let (sandbox, live, duration) = before_the_time_of("--duration", limits, command, act);
+    wait_until_paused_is(&sandbox, true);
+    (sandbox, live, duration)
+}
+
 fn bare_puppet() -> Live {
     let mut program = Live::start(Command::new(puppet()));
     program.order("launch=1");
@@ -40,13 +78,11 @@ fn bare_puppet() -> Live {
 #[test]
 fn a_delay_leaves_out_what_came_before() {
     for limits in SAMPLERS {
-        // While the recorder is stopped its delay cannot end, however slow the machine.
-        let (sandbox, script) = (Sandbox::new(), r#"kill -STOP $PPID; exec "$0""#);
-        let command = ["sh", "-c", script, &puppet()];
-        let mut live = Live::start(recorder(&sandbox, limits, &["--delay", "2s"], &command));
-        live.order("first");
-        live.order("launch=10");
-        send("CONT", live.pid());
+        let (sandbox, mut live, _) =
+            before_the_time_of("--delay", limits, &[&puppet()], |_, live| {
+                live.order("first");
+                live.order("launch=10");
+            });
         wait_until_paused_is(&sandbox, false);
         ["second", "old-thread", "launch=3"].into_iter().for_each(|order| _ = live.order(order));
         let run = Recorded::read(sandbox, live.finish()).succeeded();
@@ -66,16 +102,14 @@ fn a_delay_leaves_out_what_came_before() {
 #[test]
 fn a_duration_leaves_out_what_came_after_and_the_program_runs_on() {
     for limits in SAMPLERS {
-        let sandbox = Sandbox::new();
-        let mut live = Live::puppet(&sandbox, limits, &["--duration", "3s"]);
-        live.order("first");
-        wait_until_paused_is(&sandbox, true);
+        let (sandbox, mut live, duration) =
+            within_duration(limits, &[&puppet()], |_, live| _ = live.order("first"));
         live.order("second");
         live.order("launch=3");
         let run = Recorded::read(sandbox, live.finish()).succeeded();
         assert_eq!(
             (&run.report["duration_ns"], run.sum("commands", "count")),
-            (&3_000_000_000_u64.into(), 0)
+            (&(duration.as_nanos() as u64).into(), 0)
         );
         assert!(run.has("functions", "first") && !run.has("functions", "second"), "{}", run.stderr);
         assert!(!run.warns("was not traced"), "{}", run.stderr);

@@ -45,6 +45,17 @@ SCENE(chained) {
     vanish();
 }
 
+/* Two queues take turns, 100 each. The gate keeps every command unfinished until all are enqueued. */
+SCENE(relay) {
+    cl_command_queue first = new_queue(0), second = new_queue(0);
+    cl_event gate = new_gate(), event = gate;
+    TIMES(100) event = launch_after(second, quokka, launch_after(first, zebra, event));
+    OK(clFlush(first));
+    OK(clSetUserEventStatus(gate, CL_COMPLETE));
+    OK(clWaitForEvents(1, &event));
+    OK(clFinish(first));
+}
+
 /* Makes and releases kernels and queues in turn, so that their handles come round again. */
 SCENE(reusing) {
     for (int round = 0; round < 40; round++) {
