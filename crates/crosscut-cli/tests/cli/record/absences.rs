@@ -28,8 +28,9 @@ fn a_recording_around_another_says_where_the_spans_went() {
 
 #[test]
 fn a_sleeping_child_that_outlives_the_program_is_counted_under_either_sampler() {
-    // The child says when it is running, and stays until the trace is saved.
-    let script = r#"(sh -c 'echo; exec >&-; until [ -e run.crosscut ]; do sleep 0.1; done' 2>&- &) | read line"#;
+    // The child says when it is running, and stays until the sandbox is removed.
+    let script =
+        r#"(sh -c 'echo; exec >&-; while [ -d "$PWD" ]; do sleep 0.1; done' 2>&- &) | read line"#;
     for limits in SAMPLERS {
         let run = record_under(limits, &[], &["sh", "-c", script]);
         assert!(run.warns("outlived the program"), "{limits:?}\n{}", run.stderr);
