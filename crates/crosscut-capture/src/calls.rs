@@ -19,12 +19,6 @@ pub fn recording() -> Option<&'static Journal> {
     current().filter(|journal| !journal.is_paused())
 }
 
-/// Whether kernels' names are wanted.
-#[inline]
-pub fn wants_names(journal: &Journal) -> bool {
-    journal.settings().verbosity != ProfilingVerbosity::None
-}
-
 /// Whether the parameters of commands and builds are wanted.
 #[inline]
 pub fn wants_detail() -> bool {
@@ -85,9 +79,7 @@ pub fn outcome(journal: &'static Journal, command: CommandId, outcome: Outcome) 
 
 /// Writes a record to the current journal, even while recording is paused.
 pub fn note(record: &Record<'_>) {
-    if let Some(journal) = current() {
-        write(journal, |stream| stream.record(record));
-    }
+    catching_panics(|| crosscut_journal::note(record));
 }
 
 #[inline(always)]

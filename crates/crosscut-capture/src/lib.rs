@@ -8,6 +8,6 @@ mod site;
 
 pub use calls::{
     awaited, begin_enqueue, end_enqueue, host_call, note, outcome, recording, wants_detail,
-    wants_names,
 };
 pub use operation::{KernelName, Operation, Queue};
+pub use site::wants_names;

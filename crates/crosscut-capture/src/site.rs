@@ -28,6 +28,12 @@ struct ThreadSites {
     definitions: Definitions,
 }
 
+/// Whether kernels' names are wanted.
+#[inline]
+pub fn wants_names(journal: &Journal) -> bool {
+    journal.settings().verbosity != ProfilingVerbosity::None
+}
+
 /// Gives `write` the thread's stream and the ID of the site that is calling.
 #[inline(always)]
 pub(crate) fn at_site<T>(
@@ -36,7 +42,7 @@ pub(crate) fn at_site<T>(
     queue: Option<&Queue>,
     write: impl Fn(&mut Stream, u32) -> Option<T>,
 ) -> Option<T> {
-    let has_names = journal.settings().verbosity != ProfilingVerbosity::None;
+    let has_names = wants_names(journal);
     let has_stack = has_names && journal.settings().enqueue_stacks;
     let kernel = operation.kernel.filter(|_| has_names);
     // Names are static, so their addresses tell them apart.

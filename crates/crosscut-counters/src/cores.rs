@@ -40,7 +40,7 @@ pub(crate) fn pmu_names() -> Option<Vec<String>> {
 
 /// The events that together count `event` for the thread `tid`, or else for the caller.
 pub(crate) fn parts(event: PerfEvent, tid: Option<u32>) -> Result<Vec<PerfEvent>, Unavailable> {
-    let pmus = if event.is_hardware() { hybrid_pmus() } else { Vec::new() };
+    let pmus = hybrid_pmus(event);
     let is_offered = |pmu: &&CorePmu| {
         let trial = sys::open(pmu.specialise(event), Scope::Group { leader: None });
         trial.is_ok()
@@ -66,7 +66,7 @@ pub(crate) fn parts(event: PerfEvent, tid: Option<u32>) -> Result<Vec<PerfEvent>
 }
 
 pub(crate) fn on_cpu(event: PerfEvent, cpu: usize) -> PerfEvent {
-    let pmus = if event.is_hardware() { hybrid_pmus() } else { Vec::new() };
+    let pmus = hybrid_pmus(event);
     pmus.iter().find(|pmu| pmu.cpus.contains(&cpu)).map_or(event, |pmu| pmu.specialise(event))
 }
 
@@ -89,8 +89,11 @@ impl CorePmu {
     }
 }
 
-/// Empty unless there are several.
-fn hybrid_pmus() -> Vec<CorePmu> {
+/// The units among which `event` is split. Empty unless it is a hardware event and there are several.
+fn hybrid_pmus(event: PerfEvent) -> Vec<CorePmu> {
+    if !event.is_hardware() {
+        return Vec::new();
+    }
     let folders = pmu_folders().unwrap_or_default();
     let pmus: Vec<_> = folders.iter().filter_map(|folder| CorePmu::read(folder)).collect();
     if pmus.len() > 1 { pmus } else { Vec::new() }

@@ -106,6 +106,13 @@ pub fn with_stream<T>(
     result
 }
 
+/// Writes a record to the current journal, if there is one, even while recording is paused.
+pub fn note(record: &Record<'_>) {
+    if let Some(journal) = current() {
+        with_stream(journal, |stream| stream.record(record));
+    }
+}
+
 #[cold]
 fn prepare(writer: *mut ThreadWriter, journal: &'static Journal) -> *mut ThreadWriter {
     static EPOCHS: AtomicU64 = AtomicU64::new(0);

@@ -24,7 +24,7 @@ mod ticks;
 mod words;
 
 pub use crosscut_notice::Notice;
-pub use current::{JOURNAL_VARIABLE, current, install, is_on, with_stream};
+pub use current::{JOURNAL_VARIABLE, current, install, is_on, note, with_stream};
 pub use entry::{CommandId, DeviceTimes, Entry, Outcome, SpanId};
 pub use error::Error;
 pub use journal::{Journal, Loss, Settings};

@@ -22,7 +22,7 @@ use crosscut_guest::catching_panics;
 
 use crate::{
     cl::at_exit,
-    collect::{self, ask_unproven},
+    collect::{self, Proof, ask_unproven},
     lock::lock,
     queue::Queue,
 };
@@ -47,8 +47,10 @@ pub(crate) fn after_enqueue(queue: &Queue, number: u64, held: usize) {
     }
 }
 
+/// The program has learnt that `proof` holds. Acts on it, and counts released buffers afresh.
 #[inline]
-pub(crate) fn after_wait() {
+pub(crate) fn after_wait(queue: &Arc<Queue>, proof: Proof) {
+    collect::settle(queue, proof);
     // Reading first keeps threads from writing to one cache line at every wait.
     if RELEASED_BYTES.load(Relaxed) != 0 {
         RELEASED_BYTES.store(0, Relaxed);

@@ -50,11 +50,8 @@ impl WaitList {
     }
 
     pub(crate) fn events(&self) -> &[Handle] {
-        if self.is_empty() {
-            return &[];
-        }
         // SAFETY: the driver has read as many there.
-        unsafe { std::slice::from_raw_parts(self.0, self.1 as usize) }
+        unsafe { list(self.0, self.1 as usize) }
     }
 }
 
@@ -196,6 +193,9 @@ pub(crate) fn at_exit(handler: extern "C" fn()) {
 ///
 /// `start` must be null or point to `count` values.
 pub(crate) unsafe fn list<'a, T>(start: *const T, count: usize) -> &'a [T] {
+    if start.is_null() || count == 0 {
+        return &[];
+    }
     // SAFETY: it is not null, and the caller vouches for the rest.
-    if start.is_null() { &[] } else { unsafe { std::slice::from_raw_parts(start, count) } }
+    unsafe { std::slice::from_raw_parts(start, count) }
 }

@@ -139,8 +139,7 @@ impl Accepted {
             }
         }
         if request.blocks {
-            collect::settle(queue, proof);
-            bounds::after_wait();
+            bounds::after_wait(queue, proof);
         } else {
             collect::settle_put_off();
         }

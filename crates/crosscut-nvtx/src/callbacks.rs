@@ -2,11 +2,10 @@
 
 use std::ffi::{c_char, c_int, c_void};
 
-use crosscut_journal::Record;
+use crosscut_journal::{Record, note};
 
 use crate::{
     attributes::{Attributes, Form},
-    notices::note,
     ranges::{self, UNRECORDED},
     registered::{self, Domain},
 };

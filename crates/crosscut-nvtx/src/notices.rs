@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use crosscut_journal::{Notice, Record, current, with_stream};
+use crosscut_journal::{Notice, note};
 
 pub(crate) static UNDECODED: OnceNotice = OnceNotice::new(
     "nvtx-undecoded-payload",
@@ -48,8 +48,4 @@ impl OnceNotice {
             note(&Notice::new(self.code, self.message).into());
         }
     }
-}
-
-pub(crate) fn note(record: &Record<'_>) {
-    current().and_then(|journal| with_stream(journal, |stream| stream.record(record)));
 }

@@ -2,14 +2,14 @@
 
 use std::{cell::RefCell, mem::ManuallyDrop, num::NonZeroU64};
 
-use crosscut_journal::Record;
+use crosscut_journal::{Record, note};
 use crosscut_ranges::{Label, LabelCache, SpanId};
 use smallvec::SmallVec;
 
 use crate::{
     attributes::Event,
     decode::Decoded,
-    notices::{self, note},
+    notices,
     payloads::Payloads,
     registered::{Domain, name},
 };

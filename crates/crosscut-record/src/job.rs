@@ -16,7 +16,7 @@ use std::{
 };
 
 use crosscut_counters::ProcessCounters;
-use crosscut_journal::{Ending, Launch, Note, Notice, Record};
+use crosscut_journal::{Ending, Launch, Note, Notice};
 use crosscut_sampler::{Target, TimerSampler};
 use rustix::process::{Resource, Rlimit};
 
@@ -92,7 +92,8 @@ impl Job {
         let started = session.launch(self, command, agent);
         let (child, _agent, launch, mut monitor) =
             started.inspect_err(|_| _ = session.owned.discard())?;
-        tell_outer_recorder();
+        // If this recorder is itself being recorded, the other trace must say why it lacks so much.
+        crosscut_journal::note(&notices::nested_recording().into());
         let users = session.follow(child, &mut monitor);
         let (ending, cpu_time) = child.reap();
         // The program's end can be seen before the signal that caused it.
@@ -274,14 +275,6 @@ impl Session {
             self.owned.discard();
         }
         Ok(saved)
-    }
-}
-
-/// If this recorder is itself being recorded, the other trace must say why it lacks so much.
-fn tell_outer_recorder() {
-    if let Some(outer) = crosscut_journal::current() {
-        let record = Record::from(notices::nested_recording());
-        crosscut_journal::with_stream(outer, |stream| stream.record(&record));
     }
 }
 

@@ -5,14 +5,7 @@ use crosscut_guest::catching_panics;
 use crosscut_journal::{Class::Wait, Journal};
 use crosscut_opencl::ProfilingCommand;
 
-use crate::{
-    bounds,
-    cl::*,
-    collect::{self, Proof},
-    dispatch::next,
-    handles,
-    queue::CommandRef,
-};
+use crate::{bounds, cl::*, collect::Proof, dispatch::next, handles, queue::CommandRef};
 
 hooks! {
     fn clFinish(queue: Handle) -> i32 {
@@ -22,8 +15,7 @@ hooks! {
         let captured = known.as_ref().map(|known| &known.captured);
         let (status, _) = capture::host_call(capture::recording(), &Operation::new("clFinish", Wait), captured, call);
         if let Some(known) = known.filter(|_| status == CL_SUCCESS) {
-            collect::settle(&known, Proof::AllBelow(enqueued));
-            bounds::after_wait();
+            bounds::after_wait(&known, Proof::AllBelow(enqueued));
         }
         status
     }
@@ -86,14 +78,12 @@ fn after_wait_for(events: &[Handle], journal: Option<&'static Journal>, proof: f
         held.extend(command);
     }
     for CommandRef { queue, number, .. } in held {
-        collect::settle(&queue, proof(number));
-        bounds::after_wait();
+        bounds::after_wait(&queue, proof(number));
     }
 }
 
 fn settle(event: Handle, proof: fn(u64) -> Proof) {
     if let Some(CommandRef { queue, number, .. }) = handles::held_command(event) {
-        collect::settle(&queue, proof(number));
-        bounds::after_wait();
+        bounds::after_wait(&queue, proof(number));
     }
 }
