@@ -154,10 +154,7 @@ impl Session {
                 users.look_at(pid);
             }
             users.look_at_some(&monitor.notes.living);
-            let missed = match child.own_group() {
-                Some(_) => self.signals.read(),
-                None => self.signals.read_unshared(),
-            };
+            let missed = self.signals.read_missed(|| child.own_group().is_some());
             missed.into_iter().for_each(|arrival| child.signal(arrival.signal));
             if let Some(signal) = child.new_stop() {
                 job_control::stop_with(child, signal, &mut self.signals);

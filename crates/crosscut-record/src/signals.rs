@@ -143,11 +143,15 @@ impl Signals {
         mem::take(&mut self.was_continued)
     }
 
-    /// Those of [`read`](Self::read) that were sent to the recorder alone.
-    pub(crate) fn read_unshared(&mut self) -> Vec<Arrival> {
+    /// Those of [`read`](Self::read) that the program did not get.
+    ///
+    /// `has_left_job` tells whether the program has a process group of its own. It is asked after the
+    /// signals are taken: the program may leave at any moment, and an earlier "no" would lose a
+    /// signal that came once it had left.
+    pub(crate) fn read_missed(&mut self, has_left_job: impl Fn() -> bool) -> Vec<Arrival> {
         self.receive();
-        if self.arrived.is_empty() {
-            return Vec::new();
+        if self.arrived.is_empty() || has_left_job() {
+            return mem::take(&mut self.arrived);
         }
         thread::sleep(STRAGGLER_WAIT);
         // The witness speaks for all that has come until it is replaced.
