@@ -36,22 +36,32 @@ fn what_works_here_is_found_by_trying_it() {
 }
 
 #[test]
-fn papi_s_options_are_shown_in_json_and_in_words() {
-    let check = checks(|_| {});
+fn papi_s_hardware_is_shown() {
     let processors = stdout_of(Command::new("getconf").arg("_NPROCESSORS_CONF"));
-    let hardware = &check("papi-hardware")["options"][0]["hw_info"];
+    let hardware = &checks(|_| {})("papi-hardware")["options"][0]["hw_info"];
     assert_eq!(hardware["total_cpus"].to_string(), processors.trim());
+}
+
+/// Older releases disable their CPU component on a processor that is newer than they are.
+#[test]
+#[ignore = "needs `cargo xtask test --full`"]
+fn papi_7_2_s_options_are_shown_in_json_and_in_words() {
+    let use_papi_7_2 = |doctor: &mut Command| {
+        doctor.env("CROSSCUT_PAPI_LIBRARY", crosscut_testkit::tool("papi-7.2/lib/libpapi.so"));
+    };
 
     // These are the defaults that PAPI documents.
-    let options = check("papi-options")["options"].as_array().unwrap().clone();
+    let options = checks(use_papi_7_2)("papi-options")["options"].as_array().unwrap().clone();
     assert_eq!(options[0]["cmp_info"]["name"], "perf_event");
     for option in
         [json!({"domain": "USER"}), json!({"granularity": "thread"}), json!({"multiplex": null})]
     {
         assert!(options.contains(&option), "{options:?}");
     }
-    let text = Sandbox::new().stdout(&["doctor"]);
-    let text = text.split_whitespace().collect::<Vec<_>>().join(" ");
+    let sandbox = Sandbox::new();
+    let mut doctor = sandbox.crosscut(&["doctor"]);
+    use_papi_7_2(&mut doctor);
+    let text = stdout_of(&mut doctor).split_whitespace().collect::<Vec<_>>().join(" ");
     assert!(text.contains("domain user; granularity thread; multiplexing off"), "{text}");
 }
 
