@@ -1,5 +1,6 @@
 //! Recognises a file by what it holds.
 
+use serde::de::IgnoredAny;
 use serde_json::Value;
 
 use crate::{error::Fault, json, layer_info, layer_info::Described, log, profile::Profile, times};
@@ -8,6 +9,8 @@ use crate::{error::Fault, json, layer_info, layer_info::Described, log, profile:
 #[derive(Debug, Default)]
 pub(crate) struct Content {
     pub(crate) layers: Option<Vec<Described>>,
+    /// The layers that a build logged. They say less than the inspector's.
+    pub(crate) built: Option<Vec<Described>>,
     pub(crate) profile: Option<Profile>,
     pub(crate) times: Option<Vec<times::Inference>>,
     pub(crate) log: Option<log::Facts>,
@@ -19,9 +22,9 @@ impl Content {
         let mut marks = text.chars().filter(|c| !c.is_whitespace());
         match (marks.next(), marks.next()) {
             (None, _) | (Some('['), Some(']')) => Err(Fault::Empty),
-            (Some('{'), _) => Self::object(&json::repair(text)),
+            (Some('{'), _) => Self::object(&only_document(text)?),
             // A log begins with a bracket too, around its time.
-            (Some('['), Some('{' | '"') | None) => Self::list(&json::repair(text)),
+            (Some('['), Some('{' | '"') | None) => Self::list(&only_document(text)?),
             _ => log::parse(text),
         }
     }
@@ -42,7 +45,7 @@ impl Content {
             serde_json::Deserializer::from_str(entries).into_iter::<Value>().next()
         else {
             // Read from the top, so that the error's line is the file's.
-            serde_json::from_str::<Vec<serde::de::IgnoredAny>>(json)?;
+            serde_json::from_str::<Vec<IgnoredAny>>(json)?;
             return Err(Fault::Unrecognised);
         };
         let has = |key| first.get(key).is_some();
@@ -60,6 +63,20 @@ impl Content {
     fn layers(entries: Vec<Value>) -> Result<Self, Fault> {
         Ok(Self { layers: Some(layer_info::from_json(entries)?), ..Self::default() })
     }
+}
+
+/// `text` as valid JSON, unless a second document follows the first, as after `cat` or `>>`.
+fn only_document(text: &str) -> Result<String, Fault> {
+    let json = json::repair(text);
+    let mut documents = serde_json::Deserializer::from_str(&json).into_iter::<IgnoredAny>();
+    if let Some(Ok(_)) = documents.next() {
+        let rest = json[documents.byte_offset()..].trim_start();
+        if rest.starts_with(['[', '{']) {
+            let line = json[..json.len() - rest.len()].matches('\n').count() + 1;
+            return Err(Fault::SecondRun(line, "JSON document"));
+        }
+    }
+    Ok(json)
 }
 
 /// What is inside the Markdown fence of a bug report, with its lines numbered as they were.

@@ -10,6 +10,13 @@ pub struct ImportError {
     pub(crate) fault: Fault,
 }
 
+impl ImportError {
+    /// Whether nothing in the file is trtexec's, so that it may be some other tool's.
+    pub fn is_unrecognised(&self) -> bool {
+        matches!(self.fault, Fault::Unrecognised)
+    }
+}
+
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum Fault {
     #[error(transparent)]
@@ -20,11 +27,16 @@ pub(crate) enum Fault {
     Empty,
     #[error(
         "it holds no layer information, profile or inference times; give what trtexec writes with \
-         --exportLayerInfo, --exportProfile or --exportTimes, or its log with --dumpProfile"
+         --exportLayerInfo, --exportProfile or --exportTimes, or its log with --dumpProfile or --verbose"
     )]
     Unrecognised,
     #[error("{0}{advice}", advice = if .0.is_eof() { "; the file is cut short" } else { "" })]
     Json(#[from] serde_json::Error),
+    #[error(
+        "line {0} begins a second {1}, so the file holds several runs; split it there, import each \
+         run by itself, and compare them with `crosscut diff`"
+    )]
+    SecondRun(usize, &'static str),
     #[error("entry {0} {1}")]
     Entry(usize, &'static str),
     #[error("line {0} {1}")]

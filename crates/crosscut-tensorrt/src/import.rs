@@ -15,6 +15,7 @@ const FILE_LIMIT: u64 = 256 << 20;
 #[derive(Debug, Default)]
 pub struct Import {
     layers: Option<Found<Vec<Described>>>,
+    built: Option<Found<Vec<Described>>>,
     profile: Option<Found<Profile>>,
     times: Option<Found<Vec<times::Inference>>>,
     log: log::Facts,
@@ -44,17 +45,19 @@ impl Import {
             return Err(Fault::TooLarge);
         }
         let (text, _, had_errors) = encoding_rs::UTF_8.decode(&bytes);
-        let Content { layers, profile, times, log } = Content::parse(&text)?;
+        let Content { layers, built, profile, times, log } = Content::parse(&text)?;
 
         let same_names = |a: &Vec<Described>, b: &Vec<Described>| {
             a.iter().map(|layer| layer.name.trim()).eq(b.iter().map(|layer| layer.name.trim()))
         };
         let source = Source { file, in_log: log.is_some() };
         let layers = source.choose("layer information", layers, &self.layers, same_names)?;
+        let built = source.choose("engines", built, &self.built, PartialEq::eq)?;
         let profile =
             source.choose("profiles", profile, &self.profile, Profile::is_other_form_of)?;
         let times = source.choose("inference times", times, &self.times, PartialEq::eq)?;
         self.layers = layers.or(self.layers.take());
+        self.built = built.or(self.built.take());
         self.profile = profile.or(self.profile.take());
         self.times = times.or(self.times.take());
         if let Some(log) = log.filter(|log| log.device.is_some() || !log.command.is_empty()) {
@@ -70,7 +73,8 @@ impl Import {
     pub fn finish(self) -> Trace {
         let mut builder = Builder::default();
         self.notices.into_iter().for_each(|notice| builder.notice(notice));
-        let described = self.layers.map(|found| found.value);
+        let described =
+            join::with_built(self.layers.map(|it| it.value), self.built.map(|it| it.value));
         let verbosity = add_layers(&mut builder, described, self.profile.map(|found| found.value));
         if let Some(times) = self.times {
             let device = Device::new(self.log.device.as_deref().unwrap_or("GPU"));

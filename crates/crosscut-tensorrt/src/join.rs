@@ -6,15 +6,35 @@ use crosscut_trace::{Builder, Detail, Layer};
 
 use crate::{layer_info::Described, notices, profile::Profile};
 
+/// The inspector's layers or else the build log's. Where the inspector gives only a layer's name,
+/// the log gives the rest.
+pub(crate) fn with_built(
+    inspected: Option<Vec<Described>>,
+    built: Option<Vec<Described>>,
+) -> Option<Vec<Described>> {
+    let Some(inspected) = inspected else { return built };
+    let mut built = by_name(built.unwrap_or_default());
+    let complete = |layer: Described| match layer.kind {
+        Some(_) => layer,
+        None => built.get_mut(layer.name.trim()).and_then(VecDeque::pop_front).unwrap_or(layer),
+    };
+    Some(inspected.into_iter().map(complete).collect())
+}
+
+/// Where a name repeats, every file has its layers in the order that they run.
+fn by_name(layers: Vec<Described>) -> HashMap<String, VecDeque<Described>> {
+    let mut by_name = HashMap::<_, VecDeque<_>>::new();
+    for layer in layers {
+        by_name.entry(layer.name.trim().into()).or_default().push_back(layer);
+    }
+    by_name
+}
+
 /// Adds every layer of the profile, whether or not it is described.
 pub(crate) fn add_timed(builder: &mut Builder, profile: Profile, described: Vec<Described>) {
     profile.doubts().into_iter().for_each(|notice| builder.notice(notice));
     let (timed, listed) = (profile.rows.len(), described.len());
-    // Where a name repeats, both files have its layers in the order that they run.
-    let mut by_name = HashMap::<String, VecDeque<Described>>::new();
-    for layer in described {
-        by_name.entry(layer.name.trim().into()).or_default().push_back(layer);
-    }
+    let mut by_name = by_name(described);
     let mut matched = 0;
     for row in profile.rows {
         let found = by_name.get_mut(row.name.trim()).and_then(VecDeque::pop_front);

@@ -54,7 +54,7 @@ fn first_datatype(tensors: &str) -> Option<&str> {
     tensors.split_once("Datatype: ")?.1.split([',', '}']).next()
 }
 
-fn precision(datatype: &str) -> Option<&'static str> {
+pub(crate) fn precision(datatype: &str) -> Option<&'static str> {
     datatype.to_ascii_lowercase().split(|c: char| !c.is_ascii_alphanumeric()).find_map(|word| {
         PRECISIONS.iter().find(|(_, words)| words.contains(&word)).map(|&(name, _)| name)
     })

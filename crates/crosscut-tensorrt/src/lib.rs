@@ -1,5 +1,6 @@
 #![doc = include_str!("../README.md")]
 
+mod build_log;
 mod content;
 mod error;
 mod import;

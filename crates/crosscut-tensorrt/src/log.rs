@@ -1,6 +1,6 @@
 //! Picks what is of use out of trtexec's log, or a pasted part of one.
 
-use crate::{content::Content, error::Fault, one_line, table};
+use crate::{build_log, content::Content, error::Fault, one_line, table};
 
 /// A line that is not blank.
 pub(crate) struct Line<'a> {
@@ -24,7 +24,8 @@ pub(crate) fn parse(text: &str) -> Result<Content, Fault> {
     let lines = (1..).zip(text.lines()).map(|(number, line)| Line::new(number, line));
     let lines = Vec::from_iter(lines.filter(|line| !line.text.is_empty()));
     let (layers, profile) = (one_line::find(&lines)?, table::find(&lines)?);
-    if layers.is_none() && profile.is_none() {
+    let built = build_log::find(&lines)?;
+    if layers.is_none() && built.is_none() && profile.is_none() {
         let json = lines.iter().find(|l| {
             ["[", "{"].contains(&l.text) || l.text.trim_start_matches('[').starts_with("{\"")
         });
@@ -41,7 +42,7 @@ pub(crate) fn parse(text: &str) -> Result<Content, Fault> {
             .collect(),
         device: after("Selected Device: ").map(Into::into),
     };
-    Ok(Content { layers, profile, times: None, log: Some(facts) })
+    Ok(Content { layers, built, profile, times: None, log: Some(facts) })
 }
 
 impl<'a> Line<'a> {

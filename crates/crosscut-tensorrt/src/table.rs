@@ -61,8 +61,7 @@ pub(crate) fn find(lines: &[Line<'_>]) -> Result<Option<Profile>, Fault> {
         return title.map_or(Ok(None), |title| Err(Fault::Line(title.number, cause)));
     };
     if let Some((second, _)) = headers.next() {
-        let cause = "begins a second profile table; keep one run in each file";
-        return Err(Fault::Line(lines[second].number, cause));
+        return Err(Fault::SecondRun(lines[second].number, "profile table"));
     }
 
     // The library's messages, and standard error, can land between rows.

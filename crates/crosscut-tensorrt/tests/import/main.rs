@@ -1,6 +1,7 @@
 //! Small files in the layouts of trtexec's releases, written for these tests.
 
 mod bad_files;
+mod build_log;
 mod layers;
 mod logs;
 mod profiles;
