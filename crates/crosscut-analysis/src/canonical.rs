@@ -1,6 +1,6 @@
 //! Which rows of a trace count as one in a report.
 
-use crosscut_trace::{Function, Id, Label, Operation, Site, Trace};
+use crosscut_trace::{Class, Function, Id, Label, Operation, Site, Trace};
 
 use crate::tally::first_alike;
 
@@ -14,13 +14,18 @@ pub(crate) struct Canonical {
 impl Canonical {
     pub(crate) fn new(trace: &Trace) -> Self {
         Self {
-            functions: first_alike(trace.functions.rows(), |it| (&it.name, &it.module, &it.file)),
+            functions: first_alike(trace.functions.rows(), |it| {
+                (&it.name, &it.module, &it.file, it.first_line)
+            }),
             labels: first_alike(trace.labels.rows(), |it| (&it.name, &it.domain)),
-            operations: first_alike(trace.operations.rows(), |it| (&it.kind, &it.kernel)),
+            operations: first_alike(trace.operations.rows(), |it| {
+                // At the `none` verbosity, only its class sets a communication kernel apart.
+                (&it.kind, &it.kernel, it.class == Class::Communication)
+            }),
         }
     }
 
-    /// The one that stands for all functions of this name, module and source file.
+    /// The one that stands for all functions of this name, module and place in the source.
     pub(crate) fn function(&self, id: Id<Function>) -> Id<Function> {
         Id::at(self.functions[id.index()])
     }

@@ -2,7 +2,7 @@
 
 use std::{cmp::Reverse, collections::BTreeMap, mem};
 
-use crosscut_trace::{Call, Id, Operation, Trace};
+use crosscut_trace::{Call, Class, Id, Operation, Trace};
 use serde::Serialize;
 
 use crate::{
@@ -23,6 +23,8 @@ pub struct CommandRow {
     /// The type, such as `NDRANGE_KERNEL`.
     #[serde(rename = "type")]
     pub kind: String,
+    /// What they do, in terms that hold for any device API.
+    pub class: CommandClass,
     /// How many there were, failed and untimed ones included.
     pub count: u64,
     /// How many the device gave up.
@@ -50,7 +52,33 @@ pub struct CommandRow {
     pub across_ranks: Option<Spread>,
 }
 
-/// All the host's waits, builds or shared launches of one name.
+/// What a command does.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum CommandClass {
+    /// It computes.
+    Kernel,
+    /// It reads, writes, copies, fills, maps or migrates memory.
+    Transfer,
+    /// It is a kernel that only exchanges data with other devices, and may wait for them.
+    Communication,
+    /// It does something else, as a marker does.
+    Other,
+}
+
+impl CommandClass {
+    fn of(operation: &Operation) -> Self {
+        match operation.class {
+            Class::Kernel => Self::Kernel,
+            Class::Transfer => Self::Transfer,
+            Class::Communication => Self::Communication,
+            _ => Self::Other,
+        }
+    }
+}
+
+/// All the host's calls of one name, such as its waits.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct CallRow {
@@ -83,6 +111,7 @@ pub(crate) fn commands(context: &Context, mut durations: Vec<Durations>) -> Vec<
     let row = |(id, Group { totals, by_rank }): (Id<Operation>, Group)| CommandRow {
         name: trace.operations[id].name().into(),
         kind: trace.operations[id].kind.clone(),
+        class: CommandClass::of(&trace.operations[id]),
         count: totals.work.count,
         failed: totals.failed,
         untimed: totals.untimed,

@@ -1,6 +1,6 @@
 //! What several parts of a report need, worked out once.
 
-use crosscut_trace::{Function, Id, Sample, Series, Site, Thread, Trace};
+use crosscut_trace::{Function, Id, Sample, Series, Site, StackId, Thread, Trace};
 
 use crate::{
     blame::Blames, canonical::Canonical, intervals::Intervals, rank_index::RankIndex,
@@ -47,10 +47,10 @@ impl<'a> Context<'a> {
         self.samples.iter().filter(|sample| !self.driver_threads[sample.thread.index()])
     }
 
-    /// The function that answers for a sample: the program's own, or else the one that was running.
-    pub(crate) fn function_of(&self, sample: &Sample) -> Option<Id<Function>> {
-        let leaf = || sample.stack.map(|stack| self.trace.stacks.frame(stack));
-        let frame = self.blames.frame(sample.stack).or_else(leaf)?;
+    /// The function that answers for a stack: the program's own, or else the one that was running.
+    pub(crate) fn function_of(&self, stack: Option<StackId>) -> Option<Id<Function>> {
+        let leaf = || stack.map(|stack| self.trace.stacks.frame(stack));
+        let frame = self.blames.frame(stack).or_else(leaf)?;
         Some(self.canonical.function(frame.function))
     }
 

@@ -10,7 +10,9 @@ use serde::Serialize;
 
 pub use self::change::{Change, Status};
 use self::{change::Measure, namesakes::Namesakes};
-use crate::{FunctionRow, Report, SpanRow, distribution::Noise, notices, tally::scale};
+use crate::{
+    CommandClass, FunctionRow, Report, SpanRow, distribution::Noise, notices, tally::scale,
+};
 
 /// Two reports side by side. Each list is sorted by the size of the change.
 #[derive(Clone, Debug, Serialize)]
@@ -49,7 +51,9 @@ pub struct Diff {
 #[non_exhaustive]
 #[allow(missing_docs, reason = "the messages say it")]
 pub enum DiffError {
-    #[error("one is an imported profile and the other a recording; compare two of a kind")]
+    #[error(
+        "only one is a TensorRT profile, whose times are for one iteration; compare two of a kind"
+    )]
     DifferentOrigins,
     #[error(
         "only one has device times, so a threshold cannot be judged; `crosscut report` says why \
@@ -173,7 +177,11 @@ fn commands(report: &Report) -> Rows<'_> {
     let rows = report.commands.iter().map(|row| {
         let measure =
             Measure { value: row.device_ns, count: Some(row.count), noise: row.distribution.noise };
-        ((row.name.as_str(), Some(row.kind.as_str().into())), comparable(report, measure))
+        // Without their names, communication kernels would be taken for the others.
+        let is_unnamed_communication =
+            row.class == CommandClass::Communication && row.name == row.kind;
+        let group = if is_unnamed_communication { "communication" } else { &row.kind };
+        ((row.name.as_str(), Some(group.into())), comparable(report, measure))
     });
     rows.collect()
 }

@@ -99,6 +99,9 @@ impl Filter {
         let range = selection.range_ns.clone();
         window.description = Some(self.describe());
         window.already_running = already_running(source, &selection)?;
+        if self.span.is_some() || self.pid.is_some() {
+            window.other_work = other_work(source, &selection)?;
+        }
         source.retain(selection);
 
         let end_ns = range.end.min(source.tables().run.duration_ns);
@@ -185,6 +188,22 @@ fn times_of_work<S: Source>(source: &S) -> Result<Intervals, S::Error> {
         }
     })?;
     Ok(times.finish())
+}
+
+/// When each device ran commands that are not selected. It would otherwise seem idle then.
+fn other_work<S: Source>(source: &S, selection: &Selection) -> Result<Vec<Intervals>, S::Error> {
+    let trace = source.tables();
+    let mut devices = vec![Collector::default(); trace.devices.len()];
+    source.for_each_near(selection.range_ns.clone(), |command: Command| {
+        let site = &trace.sites[command.site];
+        if let Outcome::Timed(stages) = command.outcome
+            && !selection.includes(site.thread, site.scope)
+            && let Some(device) = device_of(trace, site)
+        {
+            devices[device.index()].push((stages.start_ns, stages.end_ns));
+        }
+    })?;
+    Ok(devices.into_iter().map(Collector::finish).collect())
 }
 
 /// The selected commands that began before the range, and run into it.

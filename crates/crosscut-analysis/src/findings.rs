@@ -23,6 +23,9 @@ use crate::{Report, context::Context, intervals::Intervals, names, tally::sum};
 /// a first launch, or a thread that lost its CPU.
 const LONGEST_LAUNCH_NS: u64 = 1_000_000;
 
+/// The most characters of a kernel's name that a message gives.
+const KERNEL_WIDTH: usize = 80;
+
 /// A problem, with its cost and its cure.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]

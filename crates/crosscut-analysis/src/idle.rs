@@ -3,13 +3,14 @@
 //! A device is idle whenever it runs no command. Its *host* is the processes that feed it. Each idle
 //! moment gets exactly one cause, so the parts add up:
 //!
-//! 1. Some causes are known to the nanosecond: no process was alive, or some thread was in a build, a
-//!    wait or an enqueue. They apply in that order. [`sweep`] cuts the time up accordingly.
+//! 1. Some causes are known to the nanosecond: the device ran work that a narrowed report leaves out,
+//!    no process was alive, or some thread was in a build, a wait, an enqueue or another call. They
+//!    apply in that order. [`sweep`] cuts the time up accordingly.
 //! 2. What is left is the *stall*: the device has nothing to do, and the host is not talking to it.
 //!    Only samples can tell what it is doing instead. [`running`] estimates from those in the stall
 //!    how long it ran the program's code, MPI's or the driver's. The rest it was off the CPU.
-//! 3. The stall is also split, exactly, by the span that was innermost on the thread that enqueued
-//!    the most commands.
+//! 3. The stall is also split, exactly, by the innermost span and by any traced function of the
+//!    thread that the device was waiting for. [`stalled_thread`] finds that thread.
 //!
 //! Start-up can dwarf a stall that grows with the length of the job. So the stall is worked out
 //! twice: over the whole window, and between the device's first command and its last.
@@ -17,11 +18,12 @@
 mod cause;
 mod host;
 mod running;
+mod stalled_thread;
 mod sweep;
 
 use std::cmp::Reverse;
 
-use crosscut_trace::{Id, Label, Source, Span, Thread};
+use crosscut_trace::{Function, Id, Source, StackId};
 use serde::Serialize;
 
 pub use self::cause::Cause;
@@ -34,10 +36,8 @@ use self::{
 use crate::{
     Share,
     context::Context,
-    intervals::{Cursor, Interval, Intervals},
-    self_time::{SelfTime, Stretch},
+    intervals::{Interval, Intervals},
     tally::Sums,
-    totals::device_of,
 };
 
 /// The idle time with one cause.
@@ -58,10 +58,11 @@ pub struct Idle {
     pub total_ns: u64,
     /// Its parts, which add up to the total.
     pub parts: Vec<IdlePart>,
-    /// The [`Cause::HostCode`] part, by the program's innermost function.
+    /// The [`Cause::HostCode`] part, by the program's innermost function. Where functions were
+    /// traced and not sampled, it is the [`Cause::Unsampled`] part.
     pub functions: Vec<Share>,
-    /// The time outside builds, waits and enqueues, by the innermost span of the thread that
-    /// enqueued most.
+    /// The time outside calls of the device API, by the innermost span of the thread that enqueued
+    /// next.
     pub spans: Vec<Share>,
     /// The stall over the whole window.
     #[serde(skip)]
@@ -71,13 +72,42 @@ pub struct Idle {
     pub(crate) stall_at_work: Stall,
 }
 
-/// The idle time in which the host was outside builds, waits and enqueues.
-#[derive(Clone, Debug)]
+/// The idle time in which the host was outside the device API.
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Stall {
     pub(crate) total_ns: u64,
     /// `None` unless samples measure time.
     pub(crate) running: Option<Running>,
-    pub(crate) spans: Sums<Id<Label>>,
+    /// By the scope of the innermost span.
+    pub(crate) scopes: Sums<StackId>,
+    /// By the function that a tracer saw open.
+    pub(crate) traced: ByCode,
+}
+
+impl Stall {
+    /// Where the program's code spent it: going by samples, or else by traced functions.
+    pub(crate) fn code(&self) -> &ByCode {
+        self.running.as_ref().map_or(&self.traced, |running| &running.code)
+    }
+}
+
+/// Some time, by the code that answers for it.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct ByCode {
+    pub(crate) functions: Sums<Id<Function>>,
+    /// By the stack that ends in the program's own code. Only their order counts.
+    pub(crate) stacks: Sums<StackId>,
+}
+
+impl ByCode {
+    fn add(&mut self, context: &Context, stack: Option<StackId>, amount: u64) {
+        if let Some(function) = context.function_of(stack) {
+            self.functions.add(function, amount);
+        }
+        if let Some(own) = context.blames.of(stack).own {
+            self.stacks.add(own, amount);
+        }
+    }
 }
 
 /// One [`Idle`] for each device.
@@ -91,23 +121,29 @@ pub(crate) fn split<S: Source>(
         return Ok(Vec::new());
     }
     let activity = ProcessActivity::of_each(context, calls);
-    let hosts = Host::of_each_device(trace, &activity);
+    let hosts = Host::of_each_device(context, &activity);
     let devices = context.busy.iter().zip(&hosts);
     let mut idles: Vec<_> = devices.map(|(busy, host)| split_one(context, busy, host)).collect();
 
-    if !trace.scopes.is_empty() {
-        charge_spans(source, context, &hosts, &mut idles)?;
-    }
+    stalled_thread::charge(source, context, &hosts, &mut idles)?;
     for idle in &mut idles {
-        idle.spans = shares(&idle.stall.spans, |label| &trace.labels[label].name);
+        idle.functions = function_shares(context, &idle.stall.code().functions);
+        idle.spans = span_shares(context, &idle.stall.scopes);
     }
     Ok(idles)
 }
 
 fn split_one(context: &Context, busy: &Intervals, host: &Host) -> Idle {
     let at_work @ (first_ns, last_ns) = busy.extent();
-    let mut exact_parts =
-        [Cause::NoProcess, Cause::Build, Cause::Wait, Cause::Enqueue].map(|cause| (cause, 0));
+    let mut exact_parts = [
+        Cause::OtherWork,
+        Cause::NoProcess,
+        Cause::Build,
+        Cause::Wait,
+        Cause::Enqueue,
+        Cause::Driver,
+    ]
+    .map(|cause| (cause, 0));
     let mut stalled_ns = 0;
     let mut stalled_at_work_ns = 0;
     let mut in_stall = StallSamples::default();
@@ -140,10 +176,10 @@ fn split_one(context: &Context, busy: &Intervals, host: &Host) -> Idle {
     let stall = |total_ns, samples: StallSamples| Stall {
         total_ns,
         running: samples.finish(context, total_ns),
-        spans: Sums::default(),
+        ..Stall::default()
     };
     let stall_at_work = stall(stalled_at_work_ns, in_stall_at_work);
-    Idle::new(context, exact_parts.into(), stall(stalled_ns, in_stall), stall_at_work)
+    Idle::new(exact_parts.into(), stall(stalled_ns, in_stall), stall_at_work)
 }
 
 fn overlap_ns(a: Interval, b: Interval) -> u64 {
@@ -151,21 +187,16 @@ fn overlap_ns(a: Interval, b: Interval) -> u64 {
 }
 
 impl Idle {
-    fn new(
-        context: &Context,
-        mut parts: Vec<(Cause, u64)>,
-        stall: Stall,
-        stall_at_work: Stall,
-    ) -> Self {
-        let mut functions = Vec::new();
+    fn new(mut parts: Vec<(Cause, u64)>, stall: Stall, stall_at_work: Stall) -> Self {
         if let Some(running) = &stall.running {
+            // Samples find the driver's code outside the calls that the trace has.
+            let traced_driver = parts.pop_if(|(cause, _)| *cause == Cause::Driver);
             parts.extend([
                 (Cause::HostCode, running.code_ns),
                 (Cause::Mpi, running.mpi_ns),
-                (Cause::Driver, running.driver_ns),
+                (Cause::Driver, running.driver_ns + traced_driver.map_or(0, |(_, ns)| ns)),
                 (Cause::OffCpu, stall.total_ns - running.total_ns()),
             ]);
-            functions = shares(&running.functions, |id| &context.trace.functions[id].name);
         } else {
             parts.push((Cause::Unsampled, stall.total_ns));
         }
@@ -173,51 +204,25 @@ impl Idle {
         parts.sort_by_key(|&(_, time_ns)| Reverse(time_ns));
         let total_ns = parts.iter().map(|&(_, time_ns)| time_ns).sum();
         let parts = parts.into_iter().map(|(cause, time_ns)| IdlePart { cause, time_ns }).collect();
-        Self { total_ns, parts, functions, spans: Vec::new(), stall, stall_at_work }
+        Self { total_ns, parts, functions: Vec::new(), spans: Vec::new(), stall, stall_at_work }
     }
 }
 
-fn shares<'a, T>(sums: &Sums<Id<T>>, name: impl Fn(Id<T>) -> &'a String) -> Vec<Share> {
-    let share = |(id, time_ns)| Share { name: name(id).clone(), time_ns };
-    sums.ranked().into_iter().map(share).collect()
-}
-
-/// Splits each device's stalls by the innermost span of the thread that enqueued most to it.
-fn charge_spans<S: Source>(
-    source: &S,
-    context: &Context,
-    hosts: &[Host],
-    idles: &mut [Idle],
-) -> Result<(), S::Error> {
-    let trace = context.trace;
-    let mut commands_by_thread = vec![Sums::<Id<Thread>>::default(); idles.len()];
-    for (site, totals) in context.sites() {
-        if let Some(device) = device_of(trace, site) {
-            commands_by_thread[device.index()].add(site.thread, totals.work.count);
-        }
-    }
-    let mut devices_of_thread: Vec<Vec<_>> = trace.threads.iter().map(|_| Vec::new()).collect();
-    for (device, idle) in idles.iter_mut().enumerate() {
-        if let Some(thread) = commands_by_thread[device].largest() {
-            let busy = &context.busy[device];
-            let stalls = Sweep::new(&context.window.times, busy, &hosts[device]).stalls();
-            devices_of_thread[thread.index()].push((idle, busy.extent(), Cursor::new(stalls)));
-        }
-    }
-
-    let mut charge = |Stretch { thread, label, interval }| {
-        let label = context.canonical.label(label);
-        for (idle, at_work, stalls) in &mut devices_of_thread[thread.index()] {
-            stalls.overlaps(interval, |part @ (start_ns, end_ns)| {
-                idle.stall.spans.add(label, end_ns - start_ns);
-                if let at_work_ns @ 1.. = overlap_ns(part, *at_work) {
-                    idle.stall_at_work.spans.add(label, at_work_ns);
-                }
-            });
-        }
+fn function_shares(context: &Context, functions: &Sums<Id<Function>>) -> Vec<Share> {
+    let share = |(id, time_ns): (Id<Function>, u64)| {
+        let Function { name, file, first_line, .. } = context.trace.functions[id].clone();
+        Share { name, time_ns, file, first_line }
     };
-    let mut self_time = SelfTime::new(trace);
-    source.for_each(|span: Span| self_time.add(trace, &span, &mut charge))?;
-    self_time.finish(charge);
-    Ok(())
+    functions.ranked().into_iter().map(share).collect()
+}
+
+fn span_shares(context: &Context, scopes: &Sums<StackId>) -> Vec<Share> {
+    let trace = context.trace;
+    let innermost = |(scope, ns)| (context.canonical.label(*trace.scopes.frame(scope)), ns);
+    let labels: Sums<_> = scopes.ranked().into_iter().map(innermost).collect();
+    let share = |(label, time_ns)| {
+        let name = String::clone(&trace.labels[label].name);
+        Share { name, time_ns, file: None, first_line: None }
+    };
+    labels.ranked().into_iter().map(share).collect()
 }

@@ -32,7 +32,7 @@ pub mod units;
 mod warnings;
 mod window;
 
-pub use commands::{CallRow, CommandRow};
+pub use commands::{CallRow, CommandClass, CommandRow};
 pub use counters::{CounterRow, Ratio};
 pub use devices::DeviceRow;
 pub use diff::{Change, Diff, DiffError, Status};

@@ -83,6 +83,12 @@ pub(crate) fn clock_not_aligned(device: &str, ran_commands: bool) -> Notice {
     Notice::new("clock-not-aligned", message).about(device).because(cause)
 }
 
+pub(crate) fn clock_error_unknown(device: &str) -> Notice {
+    let message =
+        format!("it is not known how well the clock of \"{device}\" agrees with the host's");
+    Notice::new("clock-error-unknown", message).about(device)
+}
+
 pub(crate) fn counter_unavailable(counter: &str, cause: Option<&str>) -> Notice {
     let message = format!("{counter} was not counted: {}", cause.unwrap_or("it was never read"));
     let mut notice = Notice::new("counter-unavailable", message).about(counter);

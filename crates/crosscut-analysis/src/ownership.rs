@@ -3,6 +3,8 @@
 //! A function's module and source file decide, since a user may give a function any name. The
 //! exceptions are names that a standard reserves, which matter where there is no debug information.
 
+mod python;
+
 use crosscut_trace::{Function, FunctionKind};
 
 /// The headers of OpenCL's C++ bindings.
@@ -29,13 +31,15 @@ pub(crate) fn is_own(function: &Function) -> bool {
                 && !is_binding_source(file)
                 && !is_binding_module(&function.module)
         }
-        // A Java method has no module but its package, which is part of its name.
-        FunctionKind::Managed => {
-            let method = function.name.split('(').next().and_then(|it| it.rsplit(' ').next());
-            !file.contains("/pyopencl/") && !method.is_some_and(|it| it.starts_with("org.jocl."))
-        }
+        FunctionKind::Managed => python::is_own(function) && !is_java_binding(&function.name),
         _ => false,
     }
+}
+
+/// A Java method has no module but its package, which is part of its name.
+fn is_java_binding(name: &str) -> bool {
+    let method = name.split('(').next().and_then(|it| it.rsplit(' ').next());
+    method.is_some_and(|it| it.starts_with("org.jocl."))
 }
 
 fn is_binding_source(file: &str) -> bool {

@@ -49,7 +49,7 @@ pub struct Report {
     pub devices: Vec<DeviceRow>,
     /// The commands, by device time.
     pub commands: Vec<CommandRow>,
-    /// The host's waits, builds and shared launches, by time.
+    /// The host's calls of the device API, by time. A recording has only waits and builds here.
     pub calls: Vec<CallRow>,
     /// The functions, by self samples, then total samples, then device time.
     pub functions: Vec<FunctionRow>,

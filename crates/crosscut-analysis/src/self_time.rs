@@ -5,14 +5,14 @@
 //! Spans may overlap without nesting, so one that ended beneath another is dropped only when it
 //! comes to the top.
 
-use crosscut_trace::{Id, Label, Span, Thread, Trace};
+use crosscut_trace::{Id, Span, StackId, Thread, Trace};
 
 use crate::intervals::Interval;
 
 /// A time in which one span is the latest begun of those open on its thread.
 pub(crate) struct Stretch {
     pub(crate) thread: Id<Thread>,
-    pub(crate) label: Id<Label>,
+    pub(crate) scope: StackId,
     pub(crate) interval: Interval,
 }
 
@@ -21,8 +21,8 @@ pub(crate) struct SelfTime(Vec<OpenSpans>);
 
 struct OpenSpans {
     thread: Id<Thread>,
-    /// Labels with their ends, the latest begun last.
-    stack: Vec<(Id<Label>, u64)>,
+    /// Scopes with their ends, the latest begun last.
+    stack: Vec<(StackId, u64)>,
     now_ns: u64,
 }
 
@@ -33,10 +33,10 @@ impl SelfTime {
     }
 
     /// Visits the stretches that end by the start of `span`.
-    pub(crate) fn add(&mut self, trace: &Trace, span: &Span, visit: impl FnMut(Stretch)) {
+    pub(crate) fn add(&mut self, span: &Span, visit: impl FnMut(Stretch)) {
         let open = &mut self.0[span.thread.index()];
         open.advance(span.start_ns, visit);
-        open.stack.push((*trace.scopes.frame(span.scope), span.end_ns));
+        open.stack.push((span.scope, span.end_ns));
     }
 
     /// Visits the stretches that are left.
@@ -49,10 +49,10 @@ impl SelfTime {
 
 impl OpenSpans {
     fn advance(&mut self, to_ns: u64, mut visit: impl FnMut(Stretch)) {
-        while let Some(&(label, end_ns)) = self.stack.last() {
+        while let Some(&(scope, end_ns)) = self.stack.last() {
             let until_ns = end_ns.min(to_ns);
             if until_ns > self.now_ns {
-                visit(Stretch { thread: self.thread, label, interval: (self.now_ns, until_ns) });
+                visit(Stretch { thread: self.thread, scope, interval: (self.now_ns, until_ns) });
                 self.now_ns = until_ns;
             }
             if end_ns > to_ns {

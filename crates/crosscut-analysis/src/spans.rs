@@ -135,8 +135,8 @@ fn group<'a, S: Source>(source: &S, context: &Context<'a>) -> Result<Vec<Group<'
 
     let mut open_until = HashMap::default();
     let mut self_time = SelfTime::new(trace);
-    let add_stretch = |groups: &mut [Group], Stretch { label, interval: (start, end), .. }| {
-        add(&mut groups[key(&label)].self_ns, end - start);
+    let add_stretch = |groups: &mut [Group], Stretch { scope, interval: (start, end), .. }| {
+        add(&mut groups[key(scopes.frame(scope))].self_ns, end - start);
     };
     source.for_each(|span: Span| {
         let key = key(scopes.frame(span.scope));
@@ -144,7 +144,7 @@ fn group<'a, S: Source>(source: &S, context: &Context<'a>) -> Result<Vec<Group<'
         let is_recursive = span.start_ns < *until_ns && span.end_ns <= *until_ns;
         *until_ns = span.end_ns.max(*until_ns);
         groups[key].add(context, &span, is_recursive);
-        self_time.add(trace, &span, |stretch| add_stretch(&mut groups, stretch));
+        self_time.add(&span, |stretch| add_stretch(&mut groups, stretch));
     })?;
     self_time.finish(|stretch| add_stretch(&mut groups, stretch));
 

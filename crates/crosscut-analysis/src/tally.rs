@@ -63,6 +63,10 @@ pub struct Share {
     pub name: String,
     /// Its part.
     pub time_ns: u64,
+    /// A function's source file.
+    pub file: Option<String>,
+    /// The line on which a function begins, where that tells it from others of its name.
+    pub first_line: Option<u32>,
 }
 
 /// An amount for each key.

@@ -1,6 +1,7 @@
 //! Gives the cause of everything that a report lacks.
 
 use crosscut_trace::Notice;
+use itertools::Itertools;
 use serde::Serialize;
 
 use crate::{Report, context::Context, notices, tally::sum};
@@ -17,17 +18,23 @@ pub struct Warning {
     pub is_routine: bool,
 }
 
+/// The one notice of a trace's own that casts no doubt on its figures.
+const ROUTINE_CODE: &str = "events-not-imported";
+
 /// Gives `report` its notices, and a warning for each.
 pub(crate) fn add_notices(context: &Context, report: &mut Report) {
-    let notable = context.trace.run.notices().into_iter().chain(doubts(report));
+    let stated = context.trace.run.notices().into_iter().chain(doubts(report));
     // A benchmark's totals lack nearly everything, which one notice says best.
     let routine = if report.capabilities.per_iteration {
         vec![notices::no_host_data()]
     } else {
         absences(context, report)
     };
-    let notable = notable.map(|notice| (notice, false));
-    for (notice, is_routine) in notable.chain(routine.into_iter().map(|notice| (notice, true))) {
+    let stated = stated.map(|notice| {
+        let is_routine = notice.code == ROUTINE_CODE;
+        (notice, is_routine)
+    });
+    for (notice, is_routine) in stated.chain(routine.into_iter().map(|notice| (notice, true))) {
         report.warnings.push(Warning { text: notice.message.clone(), is_routine });
         report.notices.push(notice);
     }
@@ -74,10 +81,14 @@ fn absences(context: &Context, report: &Report) -> Vec<Notice> {
         causes.push(notices::spans_lack_counter());
     }
     for device in report.devices.iter().filter(|device| device.clock_error_ns.is_none()) {
-        causes.push(notices::clock_not_aligned(&device.name, device.commands > 0));
+        causes.push(match device.busy_ns {
+            Some(1..) => notices::clock_error_unknown(&device.name),
+            _ => notices::clock_not_aligned(&device.name, device.commands > 0),
+        });
     }
     for counter in report.counters.iter().filter(|counter| counter.total.is_none()) {
         causes.push(notices::counter_unavailable(&counter.name, counter.unavailable.as_deref()));
     }
-    causes
+    // Each rank of a job has a device of its own, and they often have one name.
+    causes.into_iter().unique().collect()
 }

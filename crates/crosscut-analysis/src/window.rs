@@ -14,12 +14,15 @@ pub struct Window {
     pub(crate) processes: Option<Vec<bool>>,
     /// Commands that began before the range, and keep their device busy in it.
     pub(crate) already_running: Vec<(Id<Device>, Interval)>,
+    /// For each device, when it ran commands of other spans or processes; empty if there are none.
+    pub(crate) other_work: Vec<Intervals>,
 }
 
 impl Window {
     pub(crate) fn whole(trace: &Trace) -> Self {
         let times = Intervals::between(0, trace.run.duration_ns);
-        Self { times, description: None, processes: None, already_running: Vec::new() }
+        let other_work = Vec::new();
+        Self { times, description: None, processes: None, already_running: Vec::new(), other_work }
     }
 
     pub(crate) fn shows(&self, process: Id<Process>) -> bool {

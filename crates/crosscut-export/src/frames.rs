@@ -23,6 +23,7 @@ pub(crate) struct ShownFrame<'a> {
     pub(crate) info: FrameInfo,
     pub(crate) module: Option<&'a str>,
     pub(crate) file: Option<&'a str>,
+    pub(crate) first_line: Option<u32>,
     pub(crate) line: Option<u32>,
     pub(crate) inline_depth: u16,
 }
@@ -68,7 +69,7 @@ impl FrameKey {
             Self::Span(_) => &SPAN,
             Self::Operation(id) => match trace.operations[id].class {
                 Class::Kernel => &DEVICE,
-                Class::Transfer => &TRANSFER,
+                Class::Transfer | Class::Communication => &TRANSFER,
                 _ => &DRIVER,
             },
             Self::Layer(id) if trace.layers[id].is_reformat => &TRANSFER,
@@ -84,13 +85,21 @@ impl FrameKey {
             category_pair: self.category(trace).clone().into(),
             flags: FrameFlags::empty(),
         };
-        let mut frame = ShownFrame { info, module: None, file: None, line: None, inline_depth: 0 };
+        let mut frame = ShownFrame {
+            info,
+            module: None,
+            file: None,
+            first_line: None,
+            line: None,
+            inline_depth: 0,
+        };
         match self {
             Self::Code(location) => {
                 let function = &trace.functions[location.function];
                 frame.info.flags.set(FrameFlags::IS_JS, function.kind == FunctionKind::Managed);
                 frame.module = Some(&function.module);
                 frame.file = function.file.as_deref();
+                frame.first_line = function.first_line;
                 frame.line = location.line;
                 frame.inline_depth = location.inline_depth;
             }

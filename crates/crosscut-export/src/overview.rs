@@ -1,7 +1,8 @@
 //! The sentences that open a report, in text and on the page.
 
 use crosscut_analysis::{
-    Cause, CounterRow, DeviceRow, Idle, IdlePart, Layers, Ratio, Report, Spread, names,
+    Cause, CommandClass, CounterRow, DeviceRow, Idle, IdlePart, Layers, Ratio, Report, Share,
+    Spread, names,
     units::{count, counted, percent, time},
 };
 use crosscut_trace::{Lost, Notice};
@@ -25,6 +26,10 @@ pub(crate) fn facts(report: &Report) -> Vec<(&'static str, String)> {
         facts.push(("CPU", sampling(report)));
     }
     facts.extend(report.layers.as_ref().map(|layers| ("Network", network(layers))));
+    if report.capabilities.per_iteration {
+        facts.extend(per_iteration(report).map(|text| ("Times", text)));
+    }
+    facts.extend(classes(report).map(|text| ("Commands", text)));
     if let Some(ranks) = &report.ranks {
         let spreads = [
             ("lifetime", ranks.duration_ns),
@@ -76,12 +81,47 @@ fn sampling(report: &Report) -> String {
     format!("{amount} by {}{rate}{reach}", sampling.sampler)
 }
 
+/// Says which of a benchmark's figures are for one iteration, and which for all of them.
+fn per_iteration(report: &Report) -> impl Iterator<Item = String> {
+    let has_layer_times = report.layers.as_ref().is_some_and(|it| it.device_ns.is_some());
+    let lines = [
+        (
+            has_layer_times,
+            "a layer's average and median are for one iteration; its total is for all",
+        ),
+        (
+            !report.commands.is_empty(),
+            "a command's median, min, p99, max and stages are for one iteration; the rest are for all",
+        ),
+    ];
+    lines.into_iter().filter(|&(applies, _)| applies).map(|(_, line)| line.into())
+}
+
+/// A device that waits for its peers looks busy, so where there is communication it is set apart.
+fn classes(report: &Report) -> Option<String> {
+    let time_of = |class| {
+        let alike = report.commands.iter().filter(|row| row.class == class);
+        alike.filter_map(|row| row.device_ns).reduce(u64::saturating_add)
+    };
+    time_of(CommandClass::Communication)?;
+    let classes = [
+        (CommandClass::Kernel, "computing"),
+        (CommandClass::Communication, "communicating"),
+        (CommandClass::Transfer, "copying and filling"),
+    ];
+    let part = |(class, doing)| Some(format!("{} {doing}", time(time_of(class)?)));
+    Some(classes.into_iter().filter_map(part).join(", "))
+}
+
 fn network(layers: &Layers) -> String {
     let mut text = counted(layers.count, "layer");
     let Some(total_ns) = layers.device_ns else { return text + ", with no times" };
     if let Some(iterations) = layers.iterations.filter(|&iterations| iterations > 0) {
-        text +=
-            &format!(", {} of {}", counted(iterations, "iteration"), time(total_ns / iterations));
+        text += &format!(
+            ", {} of {} each",
+            counted(iterations, "iteration"),
+            time(total_ns / iterations)
+        );
     }
     if let Some(reformat_ns) = layers.reformat_ns {
         text += &format!(", {} in reformats", percent(reformat_ns, total_ns));
@@ -123,16 +163,29 @@ pub(crate) fn device_use(report: &Report, device: &DeviceRow) -> String {
     format!("busy {} ({share}) with {commands}{clock}", time(busy_ns))
 }
 
-/// Completes "the host was …", naming a function that has a fifth of the time in host code.
+/// Completes "the host was …", naming a function that has a fifth of the time in host code. A trace
+/// without functions names a span.
 pub(crate) fn idle_cause(report: &Report, idle: &Idle, part: &IdlePart) -> String {
     let cause = part.cause.describe(report.sampling.as_ref().is_some_and(|s| s.includes_kernel));
-    let leader = idle
-        .functions
-        .first()
-        .filter(|share| part.cause == Cause::HostCode && share.time_ns >= part.time_ns / 5);
-    match leader {
-        Some(share) => format!("{cause}, led by {}", names::short(&share.name)),
-        None => cause.into(),
+    let leads = |share: &&Share| share.time_ns >= part.time_ns / 5;
+    let leader = match part.cause {
+        Cause::Unsampled if idle.functions.is_empty() => {
+            idle.spans.first().filter(leads).map(|span| format!("span \"{}\"", span.name))
+        }
+        Cause::HostCode | Cause::Unsampled => {
+            idle.functions.first().filter(leads).map(function_name)
+        }
+        _ => None,
+    };
+    leader.map_or_else(|| cause.into(), |leader| format!("{cause}, led by {leader}"))
+}
+
+/// With its place, where the name alone could be several functions'.
+fn function_name(function: &Share) -> String {
+    let name = names::short(&function.name);
+    match function.file.as_ref().filter(|_| function.first_line.is_some()) {
+        Some(file) => format!("{name} ({})", names::file_line(file, function.first_line)),
+        None => name.into(),
     }
 }
 

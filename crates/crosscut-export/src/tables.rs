@@ -18,6 +18,7 @@ pub(crate) fn tables(report: &Report, brief: bool) -> Vec<Table> {
         Some(layers) => tables.extend(work::layers(report, layers)),
         None => tables.push(work::spans(report, brief)),
     }
+    tables.push(code::modules_by_device_time(report));
     tables.extend([code::by_device_time(report, brief), code::by_self_samples(report)]);
     if !brief {
         tables.extend([code::by_total_samples(report), work::idle(report)]);

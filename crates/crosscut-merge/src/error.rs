@@ -15,7 +15,7 @@ pub enum MergeError {
     #[error("cannot read {}: {}", .0.display(), .1)]
     Read(PathBuf, ReadError),
     /// A trace was itself merged, or holds a benchmark's totals, as one from TensorRT does.
-    #[error("{} was merged or imported; give only the traces that the ranks recorded", .0.display())]
+    #[error("{} was merged or imported from TensorRT; give only the traces of single ranks", .0.display())]
     NotRecorded(PathBuf),
     /// A trace began more than a year after another.
     #[error(

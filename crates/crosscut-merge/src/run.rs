@@ -57,6 +57,10 @@ fn least_verbosity(inputs: &[Input], found: &mut Vec<Notice>) -> ProfilingVerbos
 
 /// That of the lowest rank that failed. Success needs every rank's.
 fn exit(inputs: &[Input], found: &mut Vec<Notice>) -> Option<Exit> {
+    // Other tools do not record how a program ends, which is no fault of a rank's.
+    if inputs.iter().all(|input| input.run.origin == Origin::Imported) {
+        return None;
+    }
     let mut failures: Vec<(Option<Exit>, Vec<&Input>)> = Vec::new();
     for input in inputs.iter().filter(|input| input.run.exit != Some(Exit::Code(0))) {
         match failures.iter_mut().find(|(exit, _)| *exit == input.run.exit) {

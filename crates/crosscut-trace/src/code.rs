@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::Id;
 
 row! {
-    /// A function. It is known by its name, module and source file together.
+    /// A function. It is known by its name, module, source file and first line together.
     pub struct Function {
         /// Its demangled name or, without symbols, `module+0xADDRESS`.
         pub name: String,
@@ -16,6 +16,9 @@ row! {
         pub file: Option<String>,
         /// Whose code it is.
         pub kind: FunctionKind,
+        /// The line on which it begins, where only that tells it from others of its name and file.
+        #[serde(skip)]
+        pub first_line: Option<u32>,
     }
 }
 

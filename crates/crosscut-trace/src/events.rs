@@ -12,7 +12,7 @@ use crate::{Call, Command, Dependency, Mark, Reading, Sample, Series, Span, Thre
 pub struct Events {
     /// Device commands.
     pub commands: Series<Command>,
-    /// The host's waits, builds and shared launches.
+    /// The host's waits, builds and shared launches and, in an import, all its other calls.
     pub calls: Series<Call>,
     /// CPU samples.
     pub samples: Series<Sample>,
@@ -24,6 +24,6 @@ pub struct Events {
     pub readings: Series<Reading>,
     /// What commands and host waits waited for, in no particular order.
     pub dependencies: Series<Dependency>,
-    /// When threads were running, preempted or blocked.
+    /// When threads were running, preempted or blocked, or in a traced function.
     pub thread_states: Series<ThreadState>,
 }

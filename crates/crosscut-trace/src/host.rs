@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::{Counter, Detail, EventId, Id, Label, Site, StackId, Thread};
 
 row! {
-    /// A call in which the host waited for the device, built code for it, or launched many commands.
+    /// A call of the device API, such as a wait, a build, or a launch of many commands.
     #[derive(Copy)]
     pub struct Call {
         /// What it is and who made it.
@@ -83,7 +83,7 @@ row! {
 }
 
 row! {
-    /// A stretch of time in which a thread was running, preempted or blocked.
+    /// A stretch of time in which a thread did one thing. Those of a thread do not overlap.
     #[derive(Copy)]
     pub struct ThreadState {
         /// The thread.
@@ -95,7 +95,7 @@ row! {
         /// When it ended.
         pub end_ns: u64,
         ..
-        /// The stack with which it left the CPU, in [`Trace::stacks`](crate::Trace::stacks).
+        /// Its stack throughout, if it kept one that is known, in [`Trace::stacks`](crate::Trace::stacks).
         pub stack: Option<StackId>,
         /// The spans open on the thread, in [`Trace::scopes`](crate::Trace::scopes).
         pub scope: Option<StackId>,
@@ -112,4 +112,6 @@ pub enum Activity {
     Preempted,
     /// It was waiting for something, such as a lock, a read or a timer.
     Blocked,
+    /// It is not known. A tracer saw the thread's stack, but not whether it had a CPU.
+    Unknown,
 }

@@ -32,7 +32,7 @@ pub enum Class {
     Kernel,
     /// A command that reads, writes, copies, fills, maps or migrates memory.
     Transfer,
-    /// Any other command, such as a marker.
+    /// Any other command or call, such as a marker or an allocation.
     Other,
     /// A call that waits for the device. A blocking enqueue is a command and such a call.
     Wait,
@@ -40,6 +40,8 @@ pub enum Class {
     Build,
     /// A call that enqueues any number of commands, such as a graph launch. It may enqueue none.
     Launch,
+    /// A command that runs code only to exchange data with other devices, as NCCL's kernels do.
+    Communication,
 }
 
 row! {

@@ -4,17 +4,19 @@
 //! time from that device's first command to its last. Failing that, it counts if the program's code
 //! ran for half of the whole run while the device idled, as with a slow start-up.
 
-use crosscut_trace::{Function, Id};
+use std::{cmp::Reverse, num::Saturating};
+
+use crosscut_trace::{Function, Id, Label};
 use itertools::Itertools;
 
 use super::{Finding, Place, matters};
 use crate::{
     Cause, Idle, Report,
     context::Context,
-    idle::Stall,
+    idle::{ByCode, Stall},
     intervals::Intervals,
-    names,
-    tally::sum,
+    tally::{Sums, sum},
+    tree,
     units::{percent, time},
 };
 
@@ -85,42 +87,67 @@ fn starved<'a>(
 /// The end of the sentence, and the place that is most to blame.
 fn culprits(context: &Context, &Starved { stall, cost_ns, .. }: &Starved) -> (String, Place) {
     let trace = context.trace;
-    let span = stall.spans.ranked().into_iter().next().filter(|&(_, ns)| ns >= cost_ns / 2);
-    let span = span.map(|(label, _)| trace.labels[label].name.clone());
+    let span = innermost_span_with(context, stall, cost_ns / 2);
+    let span = span.map(|label| trace.labels[label].name.clone());
     let under = Place { span: span.clone(), ..Place::default() };
-    let Some(running) = &stall.running else {
-        return (under.to_string(), under);
-    };
-    let place_of = |function: Id<Function>| {
-        let ends_there = |&(stack, _): &_| {
-            context.canonical.function(trace.stacks.frame(stack).function) == function
-        };
-        match running.stacks.ranked().into_iter().find(ends_there) {
-            Some((stack, _)) => Place::new(context, Some(stack), None),
-            None => {
-                Place { function: Some(trace.functions[function].name.clone()), ..Place::default() }
-            }
-        }
-    };
-    let mut top = running.functions.ranked();
+    let code = stall.code();
+    let code_ns = stall.running.as_ref().map_or(code.functions.total(), |it| it.code_ns);
+
+    let mut top = code.functions.ranked();
     top.truncate(3);
-    top.retain(|&(_, ns)| ns >= (running.code_ns / 10).max(cost_ns / 50));
+    top.retain(|&(_, ns)| ns >= (code_ns / 10).max(cost_ns / 50));
+    let place_of = |function| place_of(context, code, function);
     let mut parts: Vec<_> = top.iter().map(|&(f, ns)| (ns, place_of(f).to_string())).collect();
-    let in_kernel = trace.run.sampling.as_ref().is_some_and(|sampling| sampling.includes_kernel);
-    let off_cpu_ns = cost_ns.saturating_sub(running.code_ns);
-    if off_cpu_ns >= cost_ns / 4 {
+    let off_cpu_ns = cost_ns.saturating_sub(code_ns);
+    if stall.running.is_some() && off_cpu_ns >= cost_ns / 4 {
+        let in_kernel = trace.run.sampling.as_ref().is_some_and(|it| it.includes_kernel);
         parts.push((off_cpu_ns, format!(" {}", Cause::OffCpu.describe(in_kernel))));
     }
     if top.is_empty()
-        && running.code_ns >= cost_ns / 20
-        && let Some(function) = running.functions.largest()
+        && code_ns >= cost_ns / 20
+        && let Some(function) = code.functions.largest()
     {
-        let name = names::short(&trace.functions[function].name);
-        parts.push((running.code_ns, format!(" in many functions, led by {name}")));
+        let leader = place_of(function).code().unwrap_or_default();
+        parts.push((code_ns, format!(" in many functions, led by {leader}")));
     }
+
     let parts =
         parts.iter().sorted().rev().map(|(ns, what)| format!("{}{what}", time(*ns))).join(", ");
     let place = top.first().map(|&(function, _)| place_of(function)).unwrap_or_default();
     let text = if parts.is_empty() { under.to_string() } else { format!("{under}: {parts}") };
     (text, Place { span, ..place })
+}
+
+/// The place in `function` that has most of the time.
+fn place_of(context: &Context, code: &ByCode, function: Id<Function>) -> Place {
+    let trace = context.trace;
+    let ends_there = |&(stack, _): &_| {
+        context.canonical.function(trace.stacks.frame(stack).function) == function
+    };
+    match code.stacks.ranked().into_iter().find(ends_there) {
+        Some((stack, _)) => Place::new(context, Some(stack), None),
+        None => {
+            Place { function: Some(trace.functions[function].name.clone()), ..Place::default() }
+        }
+    }
+}
+
+/// Of the spans that were open for `least_ns` of a stall, the one that was open least. A data
+/// loader's span is seldom innermost, since the operators that it calls are spans too.
+fn innermost_span_with(context: &Context, stall: &Stall, least_ns: u64) -> Option<Id<Label>> {
+    let scopes = &context.trace.scopes;
+    let mut beneath: Vec<_> =
+        scopes.iter().map(|(id, ..)| Saturating(stall.scopes.get(id))).collect();
+    tree::accumulate(scopes, &mut beneath);
+    let key = |&label: &_| context.canonical.label(label);
+    let outermost = tree::outermost(scopes, context.trace.labels.len(), |it| key(it).index());
+    let counted =
+        || scopes.iter().filter(|(id, ..)| outermost[id.index()] && beneath[id.index()].0 > 0);
+    let labels: Sums<_> =
+        counted().map(|(id, _, label)| (key(label), beneath[id.index()].0)).collect();
+
+    // A scope comes after its parent, which settles a tie for the inner one.
+    let candidates =
+        counted().map(|(id, _, label)| (labels.get(key(label)), Reverse(id), key(label)));
+    candidates.filter(|&(open_ns, ..)| open_ns >= least_ns).min().map(|(.., label)| label)
 }

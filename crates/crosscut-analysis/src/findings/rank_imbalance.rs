@@ -7,7 +7,7 @@ use std::hash::Hash;
 
 use crosscut_trace::{Id, Thread};
 
-use super::{Finding, Place, matters};
+use super::{Finding, KERNEL_WIDTH, Place, matters};
 use crate::{
     Report, Spread,
     context::Context,
@@ -94,7 +94,8 @@ impl Job<'_> {
                 self.is_on(rank, site.thread) && context.canonical.operation(site) == operation
             })
             .max_by_key(|&(_, ns)| ns)?;
-        evidence.text += &format!(", chiefly with {}", context.trace.operations[operation].name());
+        let name = names::kernel(context.trace.operations[operation].name(), KERNEL_WIDTH);
+        evidence.text += &format!(", chiefly with {name}");
         Some(Evidence { place: Place::of(context, site), ..evidence })
     }
 
@@ -102,11 +103,13 @@ impl Job<'_> {
         let context = self.context;
         let mut evidence = self.excess(cpu, "outside MPI it used the CPU for")?;
         let samples = || context.host_samples().filter(|s| !context.blames.of(s.stack).in_mpi);
-        let by_function = samples().map(|s| (s.thread, context.function_of(&s), s.weight.into()));
+        let by_function =
+            samples().map(|s| (s.thread, context.function_of(s.stack), s.weight.into()));
         if let Some(Some(function)) = self.most_extra(evidence.rank, by_function) {
             let places: Sums<_> = samples()
                 .filter(|s| {
-                    self.is_on(evidence.rank, s.thread) && context.function_of(s) == Some(function)
+                    self.is_on(evidence.rank, s.thread)
+                        && context.function_of(s.stack) == Some(function)
                 })
                 .map(|s| ((context.blames.of(s.stack).own, s.scope), s.weight.into()))
                 .collect();

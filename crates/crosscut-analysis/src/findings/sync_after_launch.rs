@@ -128,7 +128,8 @@ impl<'a> RoundTripFinder<'a> {
         while waits.peek().is_some_and(|wait| wait.start_ns < command.enqueue_ns) {
             batch.end_with(waits.next(), self.trace, &mut self.trips);
         }
-        batch.add(command, self.trace.operations[site.operation].class == Class::Kernel);
+        let class = self.trace.operations[site.operation].class;
+        batch.add(command, matches!(class, Class::Kernel | Class::Communication));
     }
 
     pub(crate) fn finish(mut self) -> Vec<RoundTrips> {

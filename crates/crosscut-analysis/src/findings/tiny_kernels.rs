@@ -9,10 +9,12 @@
 
 use crosscut_trace::{Class, Command, Id, Outcome, Ready, Site, Trace};
 
-use super::{Finding, LONGEST_LAUNCH_NS, Place, matters, working_ns};
+use super::{Finding, KERNEL_WIDTH, LONGEST_LAUNCH_NS, Place, matters, working_ns};
 use crate::{
     canonical::Canonical,
     context::Context,
+    intervals::Intervals,
+    names,
     tally::{Sums, add, sum},
     units::{count, time},
 };
@@ -99,7 +101,10 @@ pub(super) fn find(context: &Context, launched: &TinyKernels) -> Option<Finding>
     let kernels: Vec<_> =
         launched.kernels.iter().filter(|kernel| kernel.tiny * 2 > kernel.count).collect();
     let launches = sum(kernels.iter().map(|kernel| kernel.tiny));
-    let cost_ns = sum(kernels.iter().map(|kernel| kernel.overhead_ns.total()));
+    let overhead_ns = sum(kernels.iter().map(|kernel| kernel.overhead_ns.total()));
+    // A host that runs ahead of a busy device loses nothing by its launches.
+    let busy_ns = sum(context.busy.iter().map(Intervals::total_ns));
+    let cost_ns = overhead_ns.min(working_ns(context).saturating_sub(busy_ns));
     let device_ns = sum(kernels.iter().map(|kernel| kernel.device_ns));
     let worst = kernels.iter().max_by_key(|kernel| kernel.overhead_ns.total())?;
     let site = &context.trace.sites[worst.overhead_ns.largest()?];
@@ -109,9 +114,9 @@ pub(super) fn find(context: &Context, launched: &TinyKernels) -> Option<Finding>
         message: format!(
             "{} kernels each took {} to launch and only {} to run, chiefly {}{place}.",
             count(launches),
-            time(cost_ns / launches),
+            time(overhead_ns / launches),
             time(device_ns / launches),
-            context.trace.operations[site.operation].name(),
+            names::kernel(context.trace.operations[site.operation].name(), KERNEL_WIDTH),
         ),
         cost_ns,
         cure: "Give each launch more work: fuse kernels, batch items, or move the loop into the kernel.",

@@ -17,7 +17,8 @@ pub(super) fn find(context: &Context) -> Option<Finding> {
     let mut transfers = Totals::default();
     of(Class::Transfer).for_each(|(_, totals)| transfers.merge(totals));
     let cost_ns = transfers.work.device_ns?;
-    let kernel_ns = sum(of(Class::Kernel).filter_map(|(_, totals)| totals.work.device_ns));
+    let kernels = of(Class::Kernel).chain(of(Class::Communication));
+    let kernel_ns = sum(kernels.filter_map(|(_, totals)| totals.work.device_ns));
     let (site, _) = of(Class::Transfer).max_by_key(|(_, totals)| totals.work.device_ns)?;
     let place = Place::of(context, site);
     let volume = transfers.bytes.map_or_else(String::new, |moved| {

@@ -7,6 +7,8 @@ use serde::Serialize;
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Cause {
+    /// It was not idle, but running commands that a narrowed report leaves out.
+    OtherWork,
     /// No process that uses the device was alive.
     NoProcess,
     /// Compiling device code.
@@ -23,7 +25,7 @@ pub enum Cause {
     Driver,
     /// Asleep, blocked, descheduled, or in the kernel where that is not sampled.
     OffCpu,
-    /// Outside the device API, in a recording without CPU-time samples.
+    /// Outside the device API, in a trace without CPU-time samples.
     Unsampled,
 }
 
@@ -31,6 +33,7 @@ impl Cause {
     /// A few words that complete "the host was …".
     pub fn describe(self, kernel_was_sampled: bool) -> &'static str {
         match self {
+            Self::OtherWork => "keeping it busy with work that is left out here",
             Self::NoProcess => "without a process that uses it",
             Self::Build => "building kernels",
             Self::Wait => "waiting on a launch",
@@ -40,7 +43,7 @@ impl Cause {
             Self::Driver => "in other driver calls",
             Self::OffCpu if kernel_was_sampled => "asleep, blocked or preempted",
             Self::OffCpu => "asleep, blocked, preempted or in the OS",
-            Self::Unsampled => "elsewhere (not sampled)",
+            Self::Unsampled => "outside the device API",
         }
     }
 }

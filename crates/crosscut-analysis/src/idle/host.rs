@@ -19,6 +19,8 @@ pub(super) struct ByCall<T> {
     /// A blocking enqueue is one of these too.
     pub(super) waits: T,
     pub(super) enqueues: T,
+    /// Allocations and the like, which only imports have.
+    pub(super) others: T,
 }
 
 /// Collects, for each process, when any of its threads was inside the device API.
@@ -36,7 +38,7 @@ impl HostCalls {
             Class::Build => &mut process.builds,
             Class::Launch => &mut process.enqueues,
             Class::Wait => &mut process.waits,
-            _ => return,
+            _ => &mut process.others,
         };
         alike.push((call.start_ns, call.end_ns));
     }
@@ -64,11 +66,12 @@ pub(super) struct ProcessActivity {
 
 impl ProcessActivity {
     pub(super) fn of_each(context: &Context, HostCalls(calls): HostCalls) -> Vec<Self> {
-        let finish = |ByCall { builds, waits, enqueues }: ByCall<Collector>| Self {
+        let finish = |ByCall { builds, waits, enqueues, others }: ByCall<Collector>| Self {
             calls: ByCall {
                 builds: builds.finish(),
                 waits: waits.finish(),
                 enqueues: enqueues.finish(),
+                others: others.finish(),
             },
             samples: Vec::new(),
         };
@@ -85,6 +88,8 @@ impl ProcessActivity {
 
 /// The *host* of one device: the processes that have a queue on it, taken together.
 pub(super) struct Host<'a> {
+    /// When the device ran commands that the report leaves out.
+    pub(super) other_work: Cow<'a, Intervals>,
     /// When none of them was alive.
     pub(super) absent: Intervals,
     pub(super) calls: ByCall<Cow<'a, Intervals>>,
@@ -95,7 +100,11 @@ pub(super) struct Host<'a> {
 impl<'a> Host<'a> {
     /// A process that has no queue at all may be compiling or preparing data for those of its rank.
     /// So its calls and samples count too, though its being alive does not.
-    pub(super) fn of_each_device(trace: &Trace, activity: &'a [ProcessActivity]) -> Vec<Self> {
+    pub(super) fn of_each_device(
+        context: &Context<'a>,
+        activity: &'a [ProcessActivity],
+    ) -> Vec<Self> {
+        let trace = context.trace;
         let mut queue_owners = vec![BTreeSet::<Id<Process>>::new(); trace.devices.len()];
         let mut has_queue = vec![false; trace.processes.len()];
         for queue in trace.queues.rows() {
@@ -107,30 +116,36 @@ impl<'a> Host<'a> {
             queueless_by_rank.entry(process.rank).or_default().push(id);
         }
 
-        let host_of = |owners: BTreeSet<Id<Process>>| {
+        let host_of = |(device, owners): (usize, BTreeSet<Id<Process>>)| {
             let rank = owners.first().map(|&owner| trace.processes[owner].rank);
             let queueless = rank.and_then(|rank| queueless_by_rank.get(&rank));
             let members = owners.iter().chain(queueless.into_iter().flatten());
             let members: Vec<_> = members.map(|id| &activity[id.index()]).collect();
             let lifetimes: Vec<_> =
                 owners.iter().map(|&id| lifetime(&trace.processes[id])).collect();
-            Self::new(&members, Intervals::union(&lifetimes).complement())
+            let other_work = Intervals::union(context.window.other_work.get(device));
+            Self::new(&members, Intervals::union(&lifetimes).complement(), other_work)
         };
-        queue_owners.into_iter().map(host_of).collect()
+        queue_owners.into_iter().enumerate().map(host_of).collect()
     }
 
-    fn new(members: &[&'a ProcessActivity], absent: Intervals) -> Self {
+    fn new(
+        members: &[&'a ProcessActivity],
+        absent: Intervals,
+        other_work: Cow<'a, Intervals>,
+    ) -> Self {
         let calls = ByCall {
             builds: Intervals::union(members.iter().map(|it| &it.calls.builds)),
             waits: Intervals::union(members.iter().map(|it| &it.calls.waits)),
             enqueues: Intervals::union(members.iter().map(|it| &it.calls.enqueues)),
+            others: Intervals::union(members.iter().map(|it| &it.calls.others)),
         };
         if let [only] = members {
-            return Self { absent, calls, samples: Cow::Borrowed(&only.samples) };
+            return Self { other_work, absent, calls, samples: Cow::Borrowed(&only.samples) };
         }
         let mut samples: Vec<_> = members.iter().flat_map(|it| &it.samples).copied().collect();
         samples.sort_by_key(|sample| sample.time_ns);
-        Self { absent, calls, samples: Cow::Owned(samples) }
+        Self { other_work, absent, calls, samples: Cow::Owned(samples) }
     }
 }
 

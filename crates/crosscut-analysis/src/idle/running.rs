@@ -4,11 +4,12 @@
 //! wall time, so each sample adds no more than the time since the sample before it. That gives the
 //! time in which any thread was running, which is then shared out by the samples' weights.
 
-use crosscut_trace::{Function, Id, Sample, StackId};
+use crosscut_trace::Sample;
 
+use super::ByCode;
 use crate::{
     context::Context,
-    tally::{Sums, add, scale},
+    tally::{add, scale},
 };
 
 /// The part of some time in which at least one thread was on a CPU.
@@ -19,10 +20,8 @@ pub(crate) struct Running {
     pub(crate) mpi_ns: u64,
     /// In the driver's code or the profiler's.
     pub(crate) driver_ns: u64,
-    /// `code_ns` by function.
-    pub(crate) functions: Sums<Id<Function>>,
-    /// Its samples, by the stack that ends in the program's own code.
-    pub(crate) stacks: Sums<StackId>,
+    /// `code_ns` by where it was spent.
+    pub(crate) code: ByCode,
 }
 
 impl Running {
@@ -38,8 +37,7 @@ pub(super) struct StallSamples {
     all: u64,
     code: u64,
     mpi: u64,
-    functions: Sums<Id<Function>>,
-    stacks: Sums<StackId>,
+    by_code: ByCode,
 }
 
 impl StallSamples {
@@ -55,12 +53,7 @@ impl StallSamples {
             add(&mut self.mpi, weight);
         } else if !blame.is_overhead() {
             add(&mut self.code, weight);
-            if let Some(function) = context.function_of(sample) {
-                self.functions.add(function, weight);
-            }
-            if let Some(stack) = blame.own {
-                self.stacks.add(stack, weight);
-            }
+            self.by_code.add(context, sample.stack, weight);
         }
     }
 
@@ -69,13 +62,17 @@ impl StallSamples {
         context.period_ns()?;
         let running_ns = self.running_ns.min(stalled_ns);
         let time_of = |weight| scale(running_ns, weight, self.all);
-        let functions = self.functions.ranked().into_iter();
+        let functions = self.by_code.functions.ranked().into_iter();
         Some(Running {
             code_ns: time_of(self.code),
             mpi_ns: time_of(self.mpi),
             driver_ns: running_ns - time_of(self.code) - time_of(self.mpi),
-            functions: functions.map(|(function, weight)| (function, time_of(weight))).collect(),
-            stacks: self.stacks,
+            code: ByCode {
+                functions: functions
+                    .map(|(function, weight)| (function, time_of(weight)))
+                    .collect(),
+                stacks: self.by_code.stacks,
+            },
         })
     }
 }

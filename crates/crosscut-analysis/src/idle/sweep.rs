@@ -23,17 +23,19 @@ pub(super) struct Sweep<'a> {
     /// What is left of the window's present interval.
     now_ns: u64,
     end_ns: u64,
-    layers: [(State, Cursor<Iter<'a>>); 5],
+    layers: [(State, Cursor<Iter<'a>>); 7],
 }
 
 impl<'a> Sweep<'a> {
     pub(super) fn new(window: &'a Intervals, busy: &'a Intervals, host: &'a Host) -> Self {
         let layers = [
             (State::Busy, busy.cursor()),
+            (State::Idle(Cause::OtherWork), host.other_work.cursor()),
             (State::Idle(Cause::NoProcess), host.absent.cursor()),
             (State::Idle(Cause::Build), host.calls.builds.cursor()),
             (State::Idle(Cause::Wait), host.calls.waits.cursor()),
             (State::Idle(Cause::Enqueue), host.calls.enqueues.cursor()),
+            (State::Idle(Cause::Driver), host.calls.others.cursor()),
         ];
         Self { window: window.iter(), now_ns: 0, end_ns: 0, layers }
     }

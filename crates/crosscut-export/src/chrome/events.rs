@@ -123,6 +123,9 @@ impl<'a, W: Write> Events<'a, W> {
         let (track, suffix) = match lane {
             Lane::Main(track) => (track, String::new()),
             Lane::Overflow(track, lane) => (track, format!(" ({})", lane + 1)),
+            Lane::Samples(thread) if trace.run.sampling.is_none() => {
+                (Track::Thread(thread), " (functions)".into())
+            }
             Lane::Samples(thread) => (Track::Thread(thread), " (samples)".into()),
         };
         let real = match lane {

@@ -20,12 +20,14 @@ struct Function<'a> {
     name: &'a str,
     module: Option<&'a str>,
     file: Option<&'a str>,
+    first_line: Option<u32>,
     flags: FrameFlags,
 }
 
 impl<'a> Function<'a> {
     fn of(frame: &'a ShownFrame) -> Self {
-        Self { name: frame.name(), module: frame.module, file: frame.file, flags: frame.info.flags }
+        let ShownFrame { module, file, first_line, .. } = *frame;
+        Self { name: frame.name(), module, file, first_line, flags: frame.info.flags }
     }
 }
 
@@ -121,7 +123,7 @@ impl<'a> Frames<'a> {
             }),
             "isJS": column(&functions, |it| it.flags.contains(FrameFlags::IS_JS)),
             "relevantForJS": column(&functions, |it| it.flags.contains(FrameFlags::IS_RELEVANT_FOR_JS)),
-            "lineNumber": column(&functions, |_| ()),
+            "lineNumber": column(&functions, |it| it.first_line),
             "columnNumber": column(&functions, |_| ()),
         });
         const LIBRARY: u8 = 1;

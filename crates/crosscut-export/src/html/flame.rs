@@ -5,7 +5,7 @@ use indexmap::IndexSet;
 use itertools::Itertools;
 use serde::Serialize;
 
-use crate::{Profile, Weight, categories};
+use crate::{Profile, Weight, categories, frames::ShownFrame};
 
 /// Past this many, the narrowest frames are left inside their callers.
 const NODE_LIMIT: usize = 100_000;
@@ -16,6 +16,7 @@ struct Label<'a> {
     name: &'a str,
     module: Option<&'a str>,
     file: Option<&'a str>,
+    first_line: Option<u32>,
     category: u8,
 }
 
@@ -89,11 +90,13 @@ impl Flame {
 fn call_tree<'a>(profile: &'a Profile) -> (StackTable<Label<'a>>, Vec<u64>) {
     let mut tree = StackTable::new();
     let category = categories::index(&categories::OTHER);
-    let root = tree.push(None, Label { name: "all", module: None, file: None, category });
+    let root = tree
+        .push(None, Label { name: "all", module: None, file: None, first_line: None, category });
     let mut merged: Vec<StackId> = Vec::new();
     for (parent, frame) in profile.stacks.iter() {
         let category = categories::index(frame.category());
-        let label = Label { name: frame.name(), module: frame.module, file: frame.file, category };
+        let ShownFrame { module, file, first_line, .. } = *frame;
+        let label = Label { name: frame.name(), module, file, first_line, category };
         let parent = parent.map_or(root, |parent| merged[parent.index()]);
         merged.push(tree.push(Some(parent), label));
     }

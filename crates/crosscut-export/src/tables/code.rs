@@ -57,3 +57,15 @@ pub(super) fn by_device_time(report: &Report, brief: bool) -> Table {
         .column("share", |row| Cell::share(row.device_ns, report.device_ns))
         .build()
 }
+
+/// PyTorch's profiler puts a frame on the stack for each module that is called.
+pub(super) fn modules_by_device_time(report: &Report) -> Table {
+    let rows = report.functions.iter().filter(|row| row.device_ns > Some(0));
+    let modules =
+        rows.filter_map(|row| Some((row.name.strip_prefix("nn.Module: ")?, row.device_ns)));
+    let modules = modules.sorted_by_key(|&(_, device_ns)| Reverse(device_ns));
+    Table::of("Modules by device time", modules, |&(class, _)| (class.into(), String::new()))
+        .column("device", |&(_, device_ns)| Cell::time(device_ns))
+        .column("share", |&(_, device_ns)| Cell::share(device_ns, report.device_ns))
+        .build()
+}

@@ -1,6 +1,6 @@
 //! Columns of numbers before a name.
 
-use crosscut_analysis::units;
+use crosscut_analysis::{names, units};
 use serde::Serialize;
 
 #[derive(Serialize)]
@@ -8,6 +8,9 @@ pub(crate) struct Table {
     pub(crate) title: String,
     pub(crate) headings: Vec<String>,
     pub(crate) rows: Vec<Row>,
+    /// Whether its names are kernels', which are shortened in a way of their own.
+    #[serde(skip)]
+    pub(crate) names_kernels: bool,
 }
 
 #[derive(Serialize)]
@@ -15,6 +18,9 @@ pub(crate) struct Row {
     pub(crate) name: String,
     /// Where it is from, or what else sets it apart.
     pub(crate) note: String,
+    /// What the page shows for a long kernel's name.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) short: Option<String>,
     pub(crate) cells: Vec<Cell>,
 }
 
@@ -52,11 +58,11 @@ impl Table {
         label: impl Fn(&T) -> (String, String),
     ) -> Builder<T> {
         let items: Vec<_> = items.into_iter().collect();
-        let row = |(name, note)| Row { name, note, cells: Vec::new() };
+        let row = |(name, note)| Row { name, note, short: None, cells: Vec::new() };
         let rows = items.iter().map(label).map(row).collect();
         Builder {
             items,
-            table: Self { title: title.into(), headings: Vec::new(), rows },
+            table: Self { title: title.into(), headings: Vec::new(), rows, names_kernels: false },
             closed: false,
         }
     }
@@ -76,6 +82,18 @@ impl<T> Builder<T> {
         if cells.iter().any(|cell| cell.0.is_some()) {
             self.table.headings.push(heading.into());
             self.table.rows.iter_mut().zip(cells).for_each(|(row, cell)| row.cells.push(cell));
+        }
+        self
+    }
+
+    pub(crate) fn of_kernels(mut self) -> Self {
+        /// The page clips a name of up to this length by itself, and its start still tells it apart.
+        const LONGEST_WHOLE: usize = 100;
+        /// About what fits in the page's column of names.
+        const PAGE_WIDTH: usize = 64;
+        self.table.names_kernels = true;
+        for row in self.table.rows.iter_mut().filter(|row| row.name.len() > LONGEST_WHOLE) {
+            row.short = Some(names::kernel(&row.name, PAGE_WIDTH).into());
         }
         self
     }

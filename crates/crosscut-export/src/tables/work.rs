@@ -1,6 +1,8 @@
 //! The tables of commands, calls, spans, layers and ranks.
 
-use crosscut_analysis::{CommandRow, Distribution, LayerGroup, Layers, Report, Spread, units};
+use crosscut_analysis::{
+    CommandClass, CommandRow, Distribution, LayerGroup, Layers, Report, Spread, names, units,
+};
 use itertools::Itertools;
 
 use super::{Cell, Table, table::Builder};
@@ -24,9 +26,15 @@ fn plain(name: &str) -> (String, String) {
 pub(super) fn commands(report: &Report, brief: bool) -> Table {
     let all_ns = report.commands.iter().filter_map(|row| row.device_ns).reduce(u64::saturating_add);
     let label = |row: &&CommandRow| {
-        (row.name.clone(), tallies([(row.failed, "failed"), (row.untimed, "untimed")]))
+        let class = (row.class == CommandClass::Communication).then(|| "communication".into());
+        let problems = tallies([(row.failed, "failed"), (row.untimed, "untimed")]);
+        (
+            row.name.clone(),
+            class.into_iter().chain([problems]).filter(|it| !it.is_empty()).join(", "),
+        )
     };
     let table = Table::of("Commands", &report.commands, label)
+        .of_kernels()
         .column("device", |row| Cell::time(row.device_ns))
         .column("share", |row| Cell::share(row.device_ns, all_ns))
         .column("count", |row| Cell::count(row.count));
@@ -44,6 +52,7 @@ pub(super) fn stages(report: &Report) -> Table {
         None => Cell::count(None),
     };
     Table::of("Stages of the mean command", &report.commands, |row| plain(&row.name))
+        .of_kernels()
         .column("enqueue", |row| {
             Cell::time(row.measured_enqueue_ns.and_then(|ns| ns.checked_div(row.count)))
         })
@@ -60,7 +69,7 @@ pub(super) fn stages(report: &Report) -> Table {
 }
 
 pub(super) fn calls(report: &Report) -> Table {
-    let table = Table::of("Waits and builds", &report.calls, |row| plain(&row.name))
+    let table = Table::of("Calls of the device API", &report.calls, |row| plain(&row.name))
         .column("host", |row| Cell::time(row.total_ns))
         .column("count", |row| Cell::count(row.count));
     percentiles(table, false, |row| row.distribution).build()
@@ -115,8 +124,13 @@ pub(super) fn idle(report: &Report) -> Table {
             String::new()
         };
         let shares = device.idle.iter().flat_map(|idle| {
-            let functions = idle.functions.iter().map(|share| (share, "function"));
-            functions.chain(idle.spans.iter().map(|share| (share, "span")))
+            let functions = idle.functions.iter().map(|share| match &share.file {
+                Some(file) => {
+                    (share, format!("function in {}", names::file_line(file, share.first_line)))
+                }
+                None => (share, "function".into()),
+            });
+            functions.chain(idle.spans.iter().map(|share| (share, "span".into())))
         });
         shares.map(move |(share, kind)| (share, format!("{kind}{whose}")))
     });
@@ -143,6 +157,7 @@ pub(super) fn across_ranks(report: &Report) -> Table {
         (*kind != "counter", std::cmp::Reverse(unevenness(spread)))
     });
     Table::of("Across ranks", rows, |&(name, kind, ..)| (name.clone(), kind.into()))
+        .of_kernels()
         .column("min", |(.., spread, cell)| cell(spread.min))
         .column("mean", |(.., spread, cell)| cell(spread.mean))
         .column("max", |(.., spread, cell)| cell(spread.max))

@@ -11,6 +11,8 @@ use crate::tables::{Cell, Table};
 /// A function with fewer samples than this comes and goes by chance.
 const FEW_SAMPLES: u64 = 10;
 
+const COMMANDS: &str = "Commands by device time";
+
 /// What is new, gone, slower and faster, and the verdict if there was a threshold.
 pub fn diff(diff: &Diff) -> String {
     let (duration, number): (Format, Format) = (Cell::time, Cell::count);
@@ -23,7 +25,7 @@ pub fn diff(diff: &Diff) -> String {
     let mut page = Page::default();
     page.table(&table(totals_title, totals, duration), usize::MAX, true);
     for (title, changes, format, floor) in [
-        ("Commands by device time", &diff.commands, duration, 0),
+        (COMMANDS, &diff.commands, duration, 0),
         (spans_title, &diff.spans_device, duration, 0),
         ("Spans by host time", &diff.spans, duration, 0),
         ("Functions by self samples", &diff.functions, number, FEW_SAMPLES),
@@ -33,7 +35,8 @@ pub fn diff(diff: &Diff) -> String {
             change.status != Status::Same
                 && change.before.max(change.after).is_none_or(|most| most >= floor)
         };
-        let moved = table(title, changes.iter().filter(moved), format);
+        let mut moved = table(title, changes.iter().filter(moved), format);
+        moved.names_kernels = title == COMMANDS;
         if !moved.rows.is_empty() {
             page.table(&moved, 15, true);
         } else if !changes.is_empty() {

@@ -95,7 +95,10 @@ impl Page {
         self.blank();
         self.line(&format!("{}{}{part}", align(&mut headings.iter()), table.title));
         for row in rows {
-            self.line(&(align(&mut row.cells.iter().map(|cell| &cell.1)) + &label(row, room)));
+            self.line(
+                &(align(&mut row.cells.iter().map(|cell| &cell.1))
+                    + &label(row, room, table.names_kernels)),
+            );
         }
     }
 
@@ -115,11 +118,18 @@ impl Page {
 }
 
 /// The name gets the room first, and the note what is left.
-fn label(row: &Row, room: usize) -> String {
+fn label(row: &Row, room: usize, is_kernel: bool) -> String {
     let (whole, note) = (printable(&row.name), printable(&row.note));
     let length = |text: &str| text.chars().count();
     let fits = length(&whole) + length(&note) + 4 <= room;
-    let name = cut(&if fits { Cow::from(&*whole) } else { names::short(&whole) }, room);
+    let name = match (fits, is_kernel) {
+        (true, _) => whole.into_owned(),
+        (false, true) if note.is_empty() => names::kernel(&whole, room).into_owned(),
+        (false, true) => {
+            names::kernel(&whole, room - (length(&note) + 4).min(room / 2)).into_owned()
+        }
+        (false, false) => cut(&names::short(&whole), room),
+    };
     match room.saturating_sub(length(&name) + 4) {
         left if note.is_empty() || left < length(&note).min(12) => name,
         left => format!("{name}  ({})", cut(&note, left)),

@@ -54,7 +54,7 @@ columns!(b"STAT" ThreadState {
     5 scope: Plain,
 });
 
-codes!(Activity { Running = 0, Preempted = 1, Blocked = 2 });
+codes!(Activity { Running = 0, Preempted = 1, Blocked = 2, Unknown = 3 });
 
 /// No ID is stored as the number 0.
 impl Codec<Option<EventId>> for Step {

@@ -24,7 +24,7 @@ columns!(b"DEVC" Device { 0 name: Plain, 1 clock_error_ns: Plain, 2 is_host: Pla
 
 columns!(b"QUEU" Queue { 0 process: Plain, 1 device: Plain, 2 out_of_order: Plain });
 
-columns!(b"FUNC" Function { 0 name: Plain, 1 module: Plain, 2 file: Plain, 3 kind: Coded });
+columns!(b"FUNC" Function { 0 name: Plain, 1 module: Plain, 2 file: Plain, 3 kind: Coded, 4 first_line: Plain });
 
 codes!(FunctionKind {
     Program = 0,
@@ -40,7 +40,7 @@ columns!(b"LABL" Label { 0 name: Plain, 1 domain: Plain, 2 category: Plain });
 
 columns!(b"OPER" Operation { 0 kind: Plain, 1 class: Coded, 2 kernel: Plain });
 
-codes!(Class { Kernel = 0, Transfer = 1, Other = 2, Wait = 3, Build = 4, Launch = 5 });
+codes!(Class { Kernel = 0, Transfer = 1, Other = 2, Wait = 3, Build = 4, Launch = 5, Communication = 6 });
 
 columns!(b"SITE" Site {
     0 thread: Plain,

@@ -31,8 +31,8 @@ export function addTable(data) {
   }
 
   /** @param {TableData['rows'][number]} row @returns {HTMLElement} */
-  function line({ name, note, cells }) {
-    const label = make('td', { title: name }, name, make('small', {}, note));
+  function line({ name, short, note, cells }) {
+    const label = make('td', { title: name }, short ?? name, make('small', {}, note));
     const numbers = cells.map(([, text]) => make('td', {}, text));
     numbers.forEach((cell, column) => {
       if (cells[column][1].endsWith('%')) cell.style.setProperty('--share', cells[column][1]);

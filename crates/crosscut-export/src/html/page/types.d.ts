@@ -37,5 +37,5 @@ interface TimelineData {
 interface TableData {
   title: string;
   headings: string[];
-  rows: { name: string; note: string; cells: [value: number | null, text: string][] }[];
+  rows: { name: string; short?: string; note: string; cells: [value: number | null, text: string][] }[];
 }
