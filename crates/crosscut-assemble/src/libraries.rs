@@ -1,29 +1,11 @@
 //! Tells whose code a function is, from its module and its source file.
-//!
-//! A module is known by its whole name, less its version: `libm-2.28.so` and `libm.so.6` are both
-//! `libm`. A prefix would not do, since a user's program can be called `python_solver`.
 
+use crosscut_libraries::{is_jvm, is_one_of, is_python, is_system};
 use crosscut_trace::{Function, FunctionKind};
 
 /// The name under which the agent is loaded into a program.
 pub const AGENT_FILE: &str = "libcrosscut_agent.so";
 
-const SYSTEM: &[&str] = &[
-    "libc",
-    "ld",
-    "libm",
-    "libmvec",
-    "libpthread",
-    "libdl",
-    "librt",
-    "libstdc++",
-    "libc++",
-    "libc++abi",
-    "libgcc_s",
-    "libstd",
-    "libffi",
-];
-const VDSO: &str = "[vdso]";
 const OPENCL: &[&str] = &[
     "libOpenCL",
     "libpocl",
@@ -37,7 +19,6 @@ const OPENCL: &[&str] = &[
     "libRusticlOpenCL",
     "libMesaOpenCL",
 ];
-const JVM: &[&str] = &["libjvm"];
 /// The crates of Crosscut's that are compiled into programs.
 const OWN_CRATES: &[&str] = &[
     "crosscut_capture",
@@ -63,39 +44,21 @@ pub(crate) enum Runtime {
 impl Runtime {
     /// The runtime that the file of this name is.
     pub(crate) fn of(file: &str) -> Option<Self> {
-        const KNOWN: [(&[&str], Runtime); 5] = [
+        const KNOWN: [(&[&str], Runtime); 4] = [
             (OPENCL, Runtime::OpenCl),
             (&["libcuda", "libcudart"], Runtime::Untraced("CUDA")),
             (&["libamdhip"], Runtime::Untraced("HIP")),
             (&["libze_loader"], Runtime::Untraced("Level Zero")),
-            (JVM, Runtime::Managed("Java")),
         ];
         if is_python(file) {
             return Some(Self::Managed("Python (3.12 and later)"));
         }
+        if is_jvm(file) {
+            return Some(Self::Managed("Java"));
+        }
         let found = KNOWN.into_iter().find(|(libraries, _)| is_one_of(file, libraries));
         found.map(|(_, runtime)| runtime)
     }
-}
-
-/// Whether `file` is one of these shared libraries. After its name may come a version, a word size,
-/// or a part such as `-devices-pthread`.
-fn is_one_of(file: &str, libraries: &[&str]) -> bool {
-    let Some((stem, _)) = file.split_once(".so") else { return false };
-    let ends_name = |rest: &str| ["", "32", "64"].contains(&rest) || rest.starts_with(['-', '.']);
-    libraries.iter().any(|library| stem.strip_prefix(library).is_some_and(ends_name))
-}
-
-/// Such as `python`, `python3.13t` or `libpython3.11.so.1.0`.
-fn is_python(file: &str) -> bool {
-    let stem = file.split_once(".so").map_or(file, |(stem, _)| stem);
-    let version = stem.strip_prefix("libpython").or_else(|| stem.strip_prefix("python"));
-    let is_part_of_version = |c: char| c.is_ascii_digit() || ".dmt".contains(c);
-    version.is_some_and(|version| version.chars().all(is_part_of_version))
-}
-
-pub(crate) fn is_interpreter(file: &str) -> bool {
-    is_python(file) || is_one_of(file, JVM)
 }
 
 /// Whose code the file of this name holds.
@@ -104,7 +67,7 @@ pub(crate) fn kind_of_file(file: &str) -> FunctionKind {
         FunctionKind::Profiler
     } else if is_one_of(file, OPENCL) {
         FunctionKind::Driver
-    } else if is_one_of(file, SYSTEM) || file == VDSO || is_interpreter(file) {
+    } else if is_system(file) {
         FunctionKind::System
     } else {
         FunctionKind::Program

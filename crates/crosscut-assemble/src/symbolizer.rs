@@ -12,12 +12,13 @@ use std::{
 };
 
 use crosscut_journal::Code;
+use crosscut_libraries::is_interpreter;
 use crosscut_symbols::Symbols;
 use crosscut_trace::{Builder, Function, FunctionKind, Id, Location, StackId, Trace};
 use foldhash::HashMap;
 use itertools::Itertools;
 
-use crate::{interner::Interner, libraries, module::Module, notices, process_table::ProcessTable};
+use crate::{interner::Interner, module::Module, notices, process_table::ProcessTable};
 
 pub(crate) type CodeId = Id<Code>;
 
@@ -65,7 +66,7 @@ impl Symbolizer {
         if builder[frames[0].function].kind == FunctionKind::Managed {
             let trace = builder.trace();
             parent = outwards(trace, parent)
-                .find(|&stack| !libraries::is_interpreter(&function_at(trace, stack).module));
+                .find(|&stack| !is_interpreter(&function_at(trace, stack).module));
         }
         let mut stack = builder.stack(parent, frames[0]);
         for &inlined in &frames[1..] {

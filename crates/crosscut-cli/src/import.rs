@@ -1,21 +1,28 @@
-//! `crosscut import`: TensorRT's files into a trace.
+//! `crosscut import`: other tools' files into a trace.
 
-use std::{fs::File, path::PathBuf, process::ExitCode};
+mod job;
+mod sources;
 
-use anyhow::Context;
-use crosscut_tensorrt::Import;
-use crosscut_trace::ProfilingVerbosity;
+use std::{path::PathBuf, process::ExitCode};
 
-use crate::files::{announce, check_output};
+use anyhow::{Context, Result, bail};
+use crosscut_trace::{ProfilingVerbosity, Trace};
 
-/// Make a trace from the files that TensorRT's trtexec writes
+use self::{job::Job, sources::Content};
+use crate::{
+    files::{announce, check_output},
+    progress,
+};
+
+/// Make a trace from a PyTorch trace, an Nsight Systems export, or the files of TensorRT's trtexec
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// The files of one run, in any order: layer information, profile, inference times or log
+    /// A PyTorch trace or an nsys SQLite export, gzipped or not; one for each rank of a job, or
+    /// their folder; or the files of one trtexec run
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
     /// The trace to write
-    #[arg(short, long, value_name = "OUT")]
+    #[arg(short, long, value_name = "OUT", default_value = "run.crosscut")]
     output: PathBuf,
     /// Keep less than the files hold: layer_names_only or none
     #[arg(long, value_name = "LEVEL")]
@@ -23,25 +30,55 @@ pub(crate) struct Args {
 }
 
 impl Args {
-    pub(crate) fn run(self) -> anyhow::Result<ExitCode> {
-        let mut import = Import::default();
-        for path in &self.files {
-            let name = path.display().to_string();
-            import.add(&name, File::open(path).with_context(|| format!("cannot open {name}"))?)?;
-        }
-        let trace = match self.verbosity {
-            Some(ceiling) => import.finish_at(ceiling),
-            None => import.finish(),
-        };
-        let trace = trace.checked().context("the files give a trace that could not be opened")?;
-
-        let output = self.output.display();
-        // `-o *.json` makes one of trtexec's files the output, as surely as naming it twice does.
+    pub(crate) fn run(self) -> Result<ExitCode> {
+        // `-o *.json` makes one of the files the output, as surely as naming it twice does.
         check_output(&self.output)?;
-        trace.save(&self.output).with_context(|| format!("cannot write {output}"))?;
-        let (layers, commands) = (trace.layers.len(), trace.events.commands.len());
-        let content = format!("layers: {layers}, commands: {commands}");
+        let paths = sources::with_folders_listed(&self.files)?;
+        let mut trtexec = None;
+        let mut job = Job::default();
+        for path in &paths {
+            match sources::read(path, &mut trtexec)? {
+                Content::Trace(trace) if paths.len() == 1 => {
+                    return self.save(self.lowered(*trace)?);
+                }
+                Content::Trace(trace) => job.add(path, &self.lowered(*trace)?)?,
+                Content::PartOfTrtexecRun => {}
+            }
+            if let Some(rank) = job.first_source().filter(|_| trtexec.is_some()) {
+                bail!(
+                    "{} cannot be imported with trtexec's files; import each by itself",
+                    rank.display()
+                );
+            }
+        }
+        match (trtexec, self.verbosity) {
+            (Some(run), Some(ceiling)) => self.save(checked(run.finish_at(ceiling))?),
+            (Some(run), None) => self.save(checked(run.finish())?),
+            (None, _) => job.save(&self.output).map(|()| ExitCode::SUCCESS),
+        }
+    }
+
+    fn lowered(&self, mut trace: Trace) -> Result<Trace> {
+        if let Some(level) = self.verbosity {
+            trace.lower_verbosity(level)?;
+        }
+        checked(trace)
+    }
+
+    fn save(&self, trace: Trace) -> Result<ExitCode> {
+        let written = progress::during("writing", || trace.save(&self.output));
+        written.with_context(|| format!("cannot write {}", self.output.display()))?;
+        let commands = trace.events.commands.len();
+        let content = if trace.run.capabilities().per_iteration {
+            format!("layers: {}, commands: {commands}", trace.layers.len())
+        } else {
+            format!("commands: {commands}, spans: {}", trace.events.spans.len())
+        };
         announce(&self.output, &content, &trace.run.warnings);
         Ok(ExitCode::SUCCESS)
     }
+}
+
+fn checked(trace: Trace) -> Result<Trace> {
+    trace.checked().context("the files give a trace that could not be opened")
 }

@@ -161,8 +161,9 @@ pub(super) fn targets() -> Result<()> {
                 "--target-dir",
             ])
             .arg(&builds);
-        // Nothing is linked, so zstd's C need not be compiled for the target.
+        // Nothing is linked, so zstd's and SQLite's C need not be compiled for the target.
         check.args(["--config", &format!("target.{target}.zstd.root=''")]);
+        check.env("LIBSQLITE3_SYS_USE_PKG_CONFIG", "1").env("SQLITE3_LIB_DIR", &builds);
         check.env("RUSTC", rustc(toolchain)).env("CROSSCUT_AGENT_TARGET_DIR", builds.join("agent"));
         if !host.starts_with("aarch64") {
             check.env("CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_LINKER", "aarch64-linux-gnu-gcc");

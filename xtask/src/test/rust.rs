@@ -58,12 +58,12 @@ pub(super) fn tests(options: &Options) -> Result<()> {
     usual.and(run(cargo(&test).args(["--tests", "--", "--include-ignored", INTEL])))
 }
 
-/// Imports NVIDIA's own trtexec files, which are not part of the project, where they are at hand.
-pub(super) fn tensorrt_corpus() -> Result<()> {
-    let target = "--quiet --package crosscut-tensorrt --test corpus";
+/// Imports real files, which are not part of the project, if `variable` names their folder.
+pub(super) fn corpus(package: &str, variable: &str) -> Result<()> {
+    let target = format!("--quiet --package {package} --test corpus");
     run(&mut cargo(&format!("clippy {target} -- --deny warnings")))?;
-    if std::env::var_os("CROSSCUT_TENSORRT_CORPUS").is_none() {
-        eprintln!("Checked no real trtexec file: CROSSCUT_TENSORRT_CORPUS is not set.");
+    if std::env::var_os(variable).is_none() {
+        eprintln!("Checked no real file: {variable} is not set.");
         return Ok(());
     }
     run(&mut cargo(&format!("test {target}")))

@@ -59,8 +59,9 @@ fn verbosity_is_a_ceiling() {
 fn a_bad_file_is_named_and_nothing_is_written() {
     let sandbox = with_fixtures();
     fs::write(sandbox.path("cut.json"), "[\n{ \"count\" : 1 }\n, { \"na").unwrap();
+    fs::create_dir(sandbox.path("empty")).unwrap();
     for (file, words) in
-        [("cut.json", "line 3"), ("absent.json", "No such file"), (".", "directory")]
+        [("cut.json", "line 3"), ("absent.json", "No such file"), ("empty", "directory")]
     {
         let message = sandbox.error(&["import", "layers.json", file, "-o", "out"]);
         assert!(message.contains(&format!(" {file}: ")) && message.contains(words), "{message}");
@@ -88,6 +89,21 @@ fn the_report_gives_time_by_layer_precision_and_reformat() {
     assert_eq!([&slowest["count"], &slowest["device_ns"]], [200, 60_000_000]);
     assert_eq!(layers["by_precision"][0]["name"], "INT8");
     assert_eq!(layers["reformat_ns"], 10_001_200 + 5_000_000);
+}
+
+#[test]
+fn the_header_says_which_figures_are_for_one_iteration() {
+    let sandbox = with_fixtures();
+    sandbox.stderr(&["import", "profile.json", "times.json"]);
+    let text = sandbox.stdout(&["report"]);
+    let (header, _) = text.split_once("\n\n").unwrap();
+    for words in [
+        "200 iterations of 500 µs each",
+        "a layer's average and median are for one",
+        "a command's median",
+    ] {
+        assert!(header.contains(words), "{header}");
+    }
 }
 
 #[test]

@@ -5,6 +5,7 @@ mod export;
 mod golden;
 mod html;
 mod import;
+mod import_gpu;
 mod manual;
 mod merge;
 mod profiler_cli;

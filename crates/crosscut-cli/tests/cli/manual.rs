@@ -5,7 +5,7 @@ use std::{collections::BTreeSet, fs};
 use crosscut_testkit::workspace;
 
 /// What comes before the code of a notice, in a crate's `notices.rs`.
-const CALLS: [&str; 3] = ["Notice::new(", "counted(", "about_ranks("];
+const CALLS: [&str; 4] = ["Notice::new(", "counted(", "about_ranks(", "left_out("];
 
 #[test]
 fn the_page_on_notices_lists_every_code_and_no_other() {
