@@ -13,7 +13,7 @@ const CRITERION: [&str; 3] = ["spans", "counters", "merge"];
 #[derive(clap::Args, Default)]
 pub(crate) struct Options {
     /// Run only what has this in its name: commands, programs, spans, sampling, memory, scale,
-    /// clock, counters or merge.
+    /// import, clock, counters or merge.
     filter: Option<String>,
     /// Only prove that the whole-program benchmarks run: small sizes, one round and no peers.
     #[arg(long)]
@@ -33,7 +33,9 @@ pub(crate) fn quick() -> Result<()> {
 pub(crate) fn run(options: &Options) -> Result<()> {
     let peers = packages::PEERS.iter().filter(|_| !options.quick);
     let wanted = packages::OPENCL.iter().chain(packages::PROGRAMS).chain(peers);
-    setup::install(&Vec::from_iter(wanted), &[&tools::PYTHON])?;
+    let mut wanted_tools = vec![&tools::PYTHON];
+    wanted_tools.extend((!options.quick).then_some(&tools::HTA));
+    setup::install(&Vec::from_iter(wanted), &wanted_tools)?;
     let folder = shell::build_release()?;
     if !options.quick {
         shell::run(&mut shell::cargo("build --locked --release -p crosscut-peers"))?;

@@ -1,7 +1,7 @@
 //! Builds and runs the programs that are measured.
 
 use std::{
-    env,
+    env, fs,
     path::{Path, PathBuf},
     process::Command,
     time::Instant,
@@ -85,8 +85,7 @@ impl Lab {
 
     /// Runs a command line, whose first words may be variables as `NAME=value`.
     pub(crate) fn run(&self, words: &[&str]) -> Result<Run> {
-        let (variables, words) =
-            words.split_at(words.iter().take_while(|word| word.contains('=')).count());
+        let (variables, words) = split_variables(words);
         let mut command = Command::new(words[0]);
         command.args(&words[1..]).envs(variables.iter().filter_map(|word| word.split_once('=')));
         let start = Instant::now();
@@ -101,10 +100,18 @@ impl Lab {
         Ok(Run { stdout: String::from_utf8_lossy(&output.stdout).into(), wall_ns })
     }
 
+    /// As [`run`](Self::run), with the program's peak of resident memory in bytes.
+    pub(crate) fn run_with_peak(&self, words: &[&str]) -> Result<(Run, f64)> {
+        let (variables, words) = split_variables(words);
+        let run =
+            self.run(&[variables, &["time", "--format=%M", "--output=peak"], words].concat())?;
+        let kib: f64 = fs::read_to_string(self.path("peak"))?.trim().parse()?;
+        Ok((run, kib * 1024.0))
+    }
+
     /// As [`run`](Self::run), under `crosscut record`. It fails if anything was lost.
     pub(crate) fn record(&self, options: &[&str], words: &[&str]) -> Result<(Run, Trace)> {
-        let (variables, words) =
-            words.split_at(words.iter().take_while(|word| word.contains('=')).count());
+        let (variables, words) = split_variables(words);
         let crosscut = beside_this_program("crosscut")?;
         let run =
             self.run(&[variables, &[&crosscut, "record"], options, &["--"], words].concat())?;
@@ -124,6 +131,10 @@ impl Run {
             self.stdout.lines().find_map(|line| line.strip_prefix(name)?.trim().parse().ok());
         number.with_context(|| format!("the program printed no {name}"))
     }
+}
+
+fn split_variables<'a>(words: &'a [&'a str]) -> (&'a [&'a str], &'a [&'a str]) {
+    words.split_at(words.iter().take_while(|word| word.contains('=')).count())
 }
 
 pub(crate) fn source(file: &str) -> String {

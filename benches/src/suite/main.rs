@@ -2,8 +2,10 @@
 
 mod accuracy;
 mod commands;
+mod import;
 mod lab;
 mod programs;
+mod pytorch_trace;
 mod sampling;
 mod scale;
 mod spans;
@@ -25,6 +27,7 @@ const GROUPS: &[(&str, Group)] = &[
     ("sampling", sampling::measure),
     ("memory", scale::memory),
     ("scale", scale::assembly),
+    ("import", import::measure),
     ("clock", accuracy::clock),
 ];
 

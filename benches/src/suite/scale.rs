@@ -52,14 +52,9 @@ pub(crate) fn assembly(lab: &Lab) -> Result<Vec<Row>> {
 
     let count = lab.size(10_000_000);
     let words = launches.words(count);
-    let peak_megabytes = |before: &[&str], arguments: &[&str]| -> Result<f64> {
-        let timed = ["time", "--format=%M", "--output=peak", &crosscut];
-        lab.run(&[before, &timed, arguments].concat())?;
-        let kib: f64 = fs::read_to_string(lab.path("peak"))?.trim().parse()?;
-        Ok(kib * 1024.0 / 1e6)
-    };
-    let recording = peak_megabytes(&[&words[0]], &["record", &words[1], &words[2]])?;
-    let reporting = peak_megabytes(&[], &["report", "--json"])?;
+    let peak_megabytes = |words: &[&str]| lab.run_with_peak(words).map(|(_, bytes)| bytes / 1e6);
+    let recording = peak_megabytes(&[&words[0], &crosscut, "record", &words[1], &words[2]])?;
+    let reporting = peak_megabytes(&[&crosscut, "report", "--json"])?;
     let bytes = fs::metadata(lab.path("run.crosscut"))?.len() as f64 / count as f64;
     Ok(vec![
         Row::ratio(
