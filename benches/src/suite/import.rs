@@ -43,17 +43,16 @@ pub(crate) fn measure(lab: &Lab) -> Result<Vec<Row>> {
     let name = "importing and reporting 2.4 million events / 240,000";
     let mut rows = vec![Row::ratio(name, &large_ns, &small_ns).at_most(12.0)];
 
-    if !lab.is_quick {
-        let real = env::var_os("CROSSCUT_GPU_TRACES").map(PathBuf::from);
-        rows.extend(match real {
-            Some(folder) => against_hta(lab, "a real trace", folder.join(LARGEST_REAL_TRACE))?,
-            None => against_hta(lab, "a generated trace", small)?,
-        });
+    // HTA is many times slower on a generated trace than on a real one, which would flatter Crosscut.
+    match env::var_os("CROSSCUT_GPU_TRACES").map(PathBuf::from) {
+        _ if lab.is_quick => {}
+        Some(folder) => rows.extend(against_hta(lab, folder.join(LARGEST_REAL_TRACE))?),
+        None => eprintln!("not compared with HTA, since CROSSCUT_GPU_TRACES is not set"),
     }
     Ok(rows)
 }
 
-fn against_hta(lab: &Lab, what: &str, trace: PathBuf) -> Result<[Row; 2]> {
+fn against_hta(lab: &Lab, trace: PathBuf) -> Result<[Row; 2]> {
     let trace = std::path::absolute(trace)?.display().to_string();
     let [ours, theirs] =
         lab.rounds(5, [&|| with_crosscut(lab, &trace), &|| with_hta(lab, &trace)])?;
@@ -66,7 +65,7 @@ fn against_hta(lab: &Lab, what: &str, trace: PathBuf) -> Result<[Row; 2]> {
     };
     let [our_ns, their_ns] = both(|reading| reading.wall_ns);
     let [our_mb, their_mb] = both(|reading| reading.peak_bytes / 1e6);
-    let time = Row::ratio(format!("importing and reporting {what} / HTA"), &our_ns, &their_ns);
+    let time = Row::ratio("importing and reporting a real trace / HTA", &our_ns, &their_ns);
     let memory = Row::new("the same, in peak memory", &our_mb.with(&their_mb, |a, b| a / b), "×")
         .noting(format!("{:.0} MB against {:.0} MB", our_mb.median(), their_mb.median()));
     Ok([time.at_most(0.1), memory.at_most(0.125)])

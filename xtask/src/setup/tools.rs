@@ -41,9 +41,12 @@ pub(crate) const PYTHON: Tool = Tool {
     packages: "pyopencl numpy tinygrad==0.14.* nvtx nvidia-nvtx ruff==0.17.* mypy==2.5.*",
 };
 
-/// The reader of PyTorch's traces that the importer is measured against.
-pub(crate) const HTA: Tool =
-    Tool { folder: "hta", installer: Installer::Venv, packages: "HolisticTraceAnalysis==0.5.0" };
+/// The reader of PyTorch's traces that the importer is measured against. It fails with pandas 3.
+pub(crate) const HTA: Tool = Tool {
+    folder: "hta",
+    installer: Installer::Venv,
+    packages: "HolisticTraceAnalysis==0.5.0 pandas==2.*",
+};
 
 /// NVIDIA's OpenCL loader, which ignores layers.
 pub(crate) const NVIDIA_LOADER: Tool =
