@@ -23,7 +23,7 @@ pub(crate) enum Fault {
     Io(#[from] io::Error),
     #[error("it is past the limit of 256 MiB in one file")]
     TooLarge,
-    #[error("it is empty; check that trtexec ran to its end")]
+    #[error("it is empty; check that the program that writes it ran to its end")]
     Empty,
     #[error(
         "it holds no layer information, profile or inference times; give what trtexec writes with \

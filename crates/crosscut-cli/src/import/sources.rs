@@ -74,7 +74,10 @@ pub(super) fn read(
             return match trtexec.get_or_insert_default().add(&name, input) {
                 Ok(()) => Ok(Content::PartOfTrtexecRun),
                 Err(error) if error.is_unrecognised() => Err(anyhow!(
-                    "{error}. Nor is it a PyTorch trace or an SQLite export of Nsight Systems"
+                    "{}: it is not a PyTorch trace, which begins with a brace, or an SQLite export of \
+                     Nsight Systems, and has none of what trtexec writes with --exportLayerInfo, \
+                     --exportProfile, --exportTimes, --dumpProfile or --verbose",
+                    cannot_import(path)
                 )),
                 Err(error) => Err(error.into()),
             };

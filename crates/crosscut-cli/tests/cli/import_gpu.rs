@@ -309,7 +309,8 @@ fn other_formats_are_refused_by_name_and_the_last_trace_stays() {
         ("traces.zip", b"PK\x03\x04", "packed with zip"),
         ("cut.json", &whole.as_bytes()[..900], "cut short"),
         ("cut.json.gz", &gzipped(&whole)[..300], "cut short"),
-        ("notes.txt", b"hello", "Nor is it a PyTorch trace"),
+        ("notes.txt", b"hello", "it is not a PyTorch trace"),
+        ("empty.json", b"", "it is empty; check that the program that writes it"),
         ("old.crosscut", &before, "a Crosscut trace already"),
     ];
     for (name, content, words) in files {
