@@ -234,6 +234,17 @@ fn sample_unit(report: &Report) -> Option<(&str, Option<u64>)> {
     Some((report.sample_event.as_deref()?, report.sampling.as_ref()?.period_ns))
 }
 
+/// How many ranks a parallel job has.
+fn ranks(report: &Report) -> Option<u64> {
+    Some(report.ranks.as_ref()?.each.len() as u64)
+}
+
+/// How many steps PyTorch's profiler marked on each rank.
+fn steps(report: &Report) -> Option<u64> {
+    let steps = report.spans.iter().find(|span| span.name == "ProfilerStep")?;
+    Some(steps.count? / ranks(report).unwrap_or(1))
+}
+
 fn doubts(before: &Report, after: &Report, judged: bool) -> Vec<Notice> {
     let mut doubts = Vec::new();
     if before.verbosity != after.verbosity {
@@ -241,6 +252,16 @@ fn doubts(before: &Report, after: &Report, judged: bool) -> Vec<Notice> {
     }
     if sample_unit(before) != sample_unit(after) {
         doubts.push(notices::samplings_differ());
+    }
+    if let (Some(steps_before), Some(steps_after)) = (steps(before), steps(after))
+        && steps_before != steps_after
+    {
+        doubts.push(notices::steps_differ(steps_before, steps_after));
+    }
+    if let (Some(ranks_before), Some(ranks_after)) = (ranks(before), ranks(after))
+        && ranks_before != ranks_after
+    {
+        doubts.push(notices::ranks_differ(ranks_before, ranks_after));
     }
     for (side, report) in [("before", before), ("after", after)] {
         let untimed = report.commands.iter().any(|row| row.untimed + row.failed > 0);

@@ -160,7 +160,8 @@ fn scopes(trace: &Trace, name: &str) -> Result<Vec<bool>, FilterError> {
         spans.chain(trace.layers.rows().iter().map(|layer| &layer.name))
     };
     if names().all(|known| known != name) {
-        let known = some_of(names().unique().map(|name| format!("{name:?}")));
+        let near_first = names().unique().sorted_by_key(|known| !is_near(known, name));
+        let known = some_of(near_first.map(|name| format!("{name:?}")));
         return Err(FilterError::NoSuchSpan { name: name.into(), known });
     }
     let mut inside = Vec::with_capacity(trace.scopes.len());
@@ -168,6 +169,12 @@ fn scopes(trace: &Trace, name: &str) -> Result<Vec<bool>, FilterError> {
         inside.push(labels[label].name == name || parent.is_some_and(|p| inside[p.index()]));
     }
     Ok(inside)
+}
+
+/// Whether one is part of the other, as `ProfilerStep` is of `ProfilerStep#7`.
+fn is_near(known: &str, asked: &str) -> bool {
+    let [known, asked] = [known, asked].map(str::to_lowercase);
+    known.contains(&asked) || asked.contains(&known)
 }
 
 fn some_of(mut names: impl Iterator<Item = String>) -> String {

@@ -107,6 +107,25 @@ pub(crate) fn samplings_differ() -> Notice {
     Notice::new("diff-sampling", "the two were not sampled alike, so functions are not compared")
 }
 
+pub(crate) fn steps_differ(before: u64, after: u64) -> Notice {
+    Notice::new("diff-steps", sizes_differ("step", before, after))
+        .with_figure("before", before)
+        .with_figure("after", after)
+}
+
+pub(crate) fn ranks_differ(before: u64, after: u64) -> Notice {
+    Notice::new("diff-ranks", sizes_differ("rank", before, after))
+        .with_figure("before", before)
+        .with_figure("after", after)
+}
+
+fn sizes_differ(unit: &str, before: u64, after: u64) -> String {
+    format!(
+        "the run before has {} and the run after has {after}, so their totals differ for that alone",
+        counted(before, unit)
+    )
+}
+
 pub(crate) fn run_lacks_events(side: &str) -> Notice {
     let message =
         format!("the run {side} has failed, untimed or lost events, whose time is missing");

@@ -1,8 +1,12 @@
 //! Totals by rank of a parallel job.
 
+use crosscut_trace::Notice;
 use serde::Serialize;
 
 use crate::{DeviceRow, Spread, context::Context, tally::add_measured};
+
+/// The notices by which a merge says that it has no samples of some ranks.
+const UNSAMPLED_CODES: [&str; 2] = ["ranks-not-sampled", "ranks-other-event"];
 
 /// The ranks of a merged trace.
 #[derive(Clone, Debug, Serialize)]
@@ -43,7 +47,11 @@ pub(crate) fn ranks(context: &Context, devices: &[DeviceRow]) -> Option<Ranks> {
     if index.numbers.is_empty() {
         return None;
     }
-    let none_yet = context.period_ns().map(|_| 0);
+    // A rank without samples used no CPU time only if it was sampled as the others were.
+    let lacks_samples = |notice: &Notice| UNSAMPLED_CODES.contains(&notice.code.as_str());
+    let all_were_sampled = !trace.run.notices().iter().any(lacks_samples);
+    let no_time = context.period_ns().map(|_| 0);
+    let none_yet = no_time.filter(|_| all_were_sampled);
     let blank = |&rank| RankRow { rank, cpu_ns: none_yet, mpi_ns: none_yet, ..RankRow::default() };
     let mut each: Vec<_> = index.numbers.iter().map(blank).collect();
 
@@ -63,6 +71,9 @@ pub(crate) fn ranks(context: &Context, devices: &[DeviceRow]) -> Option<Ranks> {
     }
     for sample in context.host_samples() {
         if let Some(row) = index.of_thread(sample.thread).map(|rank| &mut each[rank]) {
+            // One sample shows that the rank was sampled, so both of its times are measured.
+            add_measured(&mut row.cpu_ns, no_time);
+            add_measured(&mut row.mpi_ns, no_time);
             let in_mpi = context.blames.of(sample.stack).in_mpi;
             let time_ns = context.period_ns().map(|ns| ns.saturating_mul(sample.weight.into()));
             if in_mpi {

@@ -93,7 +93,9 @@ impl<'a> Group<'a> {
 
 pub(crate) fn spans<S: Source>(source: &S, context: &Context) -> Result<Vec<SpanRow>, S::Error> {
     let trace = context.trace;
-    let timed = context.timing_worked();
+    // Without launches, a span that seems to have enqueued nothing may have enqueued anything.
+    let has_launches = trace.run.capabilities().host_calls;
+    let timed = context.timing_worked() && has_launches;
     let asked = trace.counters.rows().iter().filter(|counter| counter.in_spans);
     let unread: BTreeMap<_, _> = asked.map(|counter| (counter.name.clone(), None)).collect();
     let row = |(index, group): (usize, Group)| {
@@ -105,7 +107,7 @@ pub(crate) fn spans<S: Source>(source: &S, context: &Context) -> Result<Vec<Span
             domain: label.domain.clone(),
             count: Some(group.durations.count()),
             unfinished: group.unfinished,
-            commands: Some(group.work.count),
+            commands: Some(group.work.count).filter(|&count| count > 0 || has_launches),
             total_ns: Some(group.total_ns),
             self_ns: Some(group.self_ns),
             device_ns: group.work.device_ns(timed),

@@ -18,8 +18,8 @@ pub struct Warning {
     pub is_routine: bool,
 }
 
-/// The one notice of a trace's own that casts no doubt on its figures.
-const ROUTINE_CODE: &str = "events-not-imported";
+/// The notices of a trace's own that cast no doubt on its figures.
+const ROUTINE_CODES: [&str; 2] = ["events-not-imported", "no-enqueue-stacks"];
 
 /// Gives `report` its notices, and a warning for each.
 pub(crate) fn add_notices(context: &Context, report: &mut Report) {
@@ -31,7 +31,7 @@ pub(crate) fn add_notices(context: &Context, report: &mut Report) {
         absences(context, report)
     };
     let stated = stated.map(|notice| {
-        let is_routine = notice.code == ROUTINE_CODE;
+        let is_routine = ROUTINE_CODES.contains(&notice.code.as_str());
         (notice, is_routine)
     });
     for (notice, is_routine) in stated.chain(routine.into_iter().map(|notice| (notice, true))) {
@@ -62,7 +62,9 @@ fn absences(context: &Context, report: &Report) -> Vec<Notice> {
     if report.exit.is_none() {
         causes.push(notices::no_exit_status());
     }
-    if !commands.is_empty() && context.sites().all(|(site, _)| site.stack.is_none()) {
+    // An importer may have said so already, with the cure for its format.
+    let is_said = context.trace.run.notices().iter().any(|it| it.code == "no-enqueue-stacks");
+    if !is_said && !commands.is_empty() && context.sites().all(|(site, _)| site.stack.is_none()) {
         causes.push(notices::no_enqueue_stacks());
     }
     if let count @ 1.. = sum(commands.iter().map(|row| row.untimed + row.failed)) {

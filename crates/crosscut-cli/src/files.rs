@@ -81,6 +81,11 @@ impl Input {
             .is_ok_and(|output| fs::canonicalize(&self.file).is_ok_and(|input| input == output));
         ensure!(!is_input, "{} is the trace itself; name another output", output.display());
         ensure!(!holds_trace(output), "{} is a trace; name another output", output.display());
+        ensure!(
+            !crosscut_import::holds_original(output),
+            "{} is another profiler's trace, and would be lost; name another output",
+            output.display()
+        );
         let progress = Progress::new(format!("writing {}", output.display()));
         File::create(output)
             .and_then(|file| flushed(&mut progress.bar().wrap_write(file)))

@@ -157,10 +157,22 @@ pub(crate) fn device_name(report: &Report, device: &DeviceRow) -> String {
 pub(crate) fn device_use(report: &Report, device: &DeviceRow) -> String {
     let commands = counted(device.commands, "command");
     let Some(busy_ns) = device.busy_ns else { return format!("{commands}, none of them timed") };
+    if report.narrowed.is_some() && device.commands == 0 && busy_ns == 0 {
+        return "no command of this part of the trace".into();
+    }
     let share = percent(busy_ns, report.duration_ns.unwrap_or(0).max(busy_ns));
     let clock =
         device.clock_error_ns.map_or_else(String::new, |ns| format!(", clock ±{}", time(ns)));
     format!("busy {} ({share}) with {commands}{clock}", time(busy_ns))
+}
+
+/// The idle time of a device, if it is worth explaining. Inside one span or time range, so is that of
+/// a device which was given nothing there, as during data loading.
+pub(crate) fn idle_to_explain<'a>(report: &Report, device: &'a DeviceRow) -> Option<&'a Idle> {
+    let idle = device.idle.as_ref().filter(|idle| idle.total_ns > 0)?;
+    let has_host = |part: &IdlePart| ![Cause::NoProcess, Cause::OtherWork].contains(&part.cause);
+    let is_kept_waiting = report.narrowed.is_some() && idle.parts.iter().any(has_host);
+    (device.commands > 0 || is_kept_waiting).then_some(idle)
 }
 
 /// Completes "the host was …", naming a function that has a fifth of the time in host code. A trace

@@ -21,7 +21,8 @@ pub(crate) fn tables(report: &Report, brief: bool) -> Vec<Table> {
     tables.push(code::modules_by_device_time(report));
     tables.extend([code::by_device_time(report, brief), code::by_self_samples(report)]);
     if !brief {
-        tables.extend([code::by_total_samples(report), work::idle(report)]);
+        tables.push(code::by_total_samples(report));
+        tables.extend(work::idle(report));
         tables.extend([work::across_ranks(report), work::ranks(report)]);
     }
     tables.retain(|table| !table.rows.is_empty());

@@ -65,9 +65,7 @@ fn write_devices(page: &mut Page, report: &Report, brief: bool) {
     for device in busiest.take(limit) {
         page.fact("Device", &overview::device_name(report, device));
         page.fact("", &overview::device_use(report, device));
-        if let Some(idle) =
-            device.idle.as_ref().filter(|idle| idle.total_ns > 0 && device.commands > 0)
-        {
+        if let Some(idle) = overview::idle_to_explain(report, device) {
             page.fact("", &format!("idle {}, while the host was", time(idle.total_ns)));
             let shown =
                 idle.parts.iter().filter(|part| !brief || part.time_ns >= idle.total_ns / 20);

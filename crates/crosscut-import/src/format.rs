@@ -1,6 +1,6 @@
 //! Tells which tool wrote a file, from its first bytes.
 
-use std::{io::Read, path::Path};
+use std::{fs::File, io::Read, path::Path};
 
 use memchr::memmem;
 
@@ -42,6 +42,8 @@ pub enum Unsupported {
     Archive(&'static str),
 }
 
+const SQLITE_MAGIC: &[u8] = b"SQLite format 3\0";
+
 const ARCHIVES: [(&str, &[u8]); 4] = [
     ("zip", b"PK\x03\x04"),
     ("zstd", b"\x28\xb5\x2f\xfd"),
@@ -57,7 +59,7 @@ impl Format {
     /// If it is a format that Crosscut knows but does not read.
     pub fn of(path: &Path, input: &Input<'_>) -> Result<Self, Unsupported> {
         let head = input.head();
-        if head.starts_with(b"SQLite format 3\0") {
+        if head.starts_with(SQLITE_MAGIC) {
             return Ok(Self::Sqlite);
         }
         let mut text = Vec::new();
@@ -84,6 +86,16 @@ impl Format {
             Ok(Self::Kineto)
         }
     }
+}
+
+/// Whether `path` is a regular file with a GPU trace as its profiler wrote it. What Crosscut exports
+/// in Chrome's format has no schema version.
+pub fn holds_original(path: &Path) -> bool {
+    let open = || File::open(path).and_then(Input::new).ok();
+    path.is_file().then(open).flatten().is_some_and(|input| {
+        let has = |text: &str| memmem::find(input.head(), text.as_bytes()).is_some();
+        input.head().starts_with(SQLITE_MAGIC) || has("\"schemaVersion\":")
+    })
 }
 
 fn refuse_binary(path: &Path, head: &[u8]) -> Result<(), Unsupported> {

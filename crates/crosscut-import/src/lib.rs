@@ -19,7 +19,7 @@ mod timeline;
 pub use events::{
     ApiCall, CpuSample, DeviceCommand, Frame, Instant, Interval, Link, Range, RangeKind,
 };
-pub use format::{Format, Unsupported};
+pub use format::{Format, Unsupported, holds_original};
 pub use input::{Input, describe_read_error};
 pub use names::{CallName, HostMemory, RangeName, Work, without_addresses};
 pub use notices::left_out;

@@ -65,13 +65,13 @@ fn add_process(
         let activity = (backward::has_steps(events), events.calls.len(), events.ranges.len());
         (is_engine(*tid, events), Reverse(activity), *tid)
     });
+    let main_tid = threads.first().map(|&(tid, _)| tid);
     let add_thread = |(tid, mut events): (u32, ThreadEvents)| {
         events.sort();
-        HostThread {
-            id: builder.add(Thread::new(id, tid, name_of(tid))),
-            is_autograd_engine: is_engine(tid, &events),
-            events,
-        }
+        let is_autograd_engine = is_engine(tid, &events);
+        let mut thread = Thread::new(id, tid, name_of(tid));
+        thread.works_for_tid = main_tid.filter(|&main_tid| is_autograd_engine && main_tid != tid);
+        HostThread { id: builder.add(thread), is_autograd_engine, events }
     };
     HostProcess { id, pid, threads: threads.into_iter().map(add_thread).collect() }
 }

@@ -77,7 +77,8 @@ impl Converter {
             // These arrows repeat the correlation IDs.
             (b"s" | b"f" | b"t", b"ac2g" | b"async" | b"async_cpu_to_gpu") => {}
             // These are about the profiler itself.
-            (b"X", b"overhead" | b"Trace") | (b"i" | b"I", b"") => {}
+            (b"X", b"overhead") => self.omissions.overhead_events += 1,
+            (b"X", b"Trace") | (b"i" | b"I", b"") => {}
             (b"", b"") => return None,
             _ => self.omissions.count_unknown(event),
         }

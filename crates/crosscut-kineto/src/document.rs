@@ -13,6 +13,7 @@ use crate::{
     convert::Converter,
     event::Event,
     json::{self, Rules, Scanner, Stop},
+    notices,
     stream::Stream,
 };
 
@@ -109,6 +110,9 @@ impl Header {
         }
         let mut trace = timeline.finish(Some(self.base_ns));
         trace.run.ranks = self.ranks;
+        if let Some(notice) = notices::of_trace(&trace) {
+            trace.run.add_notice(notice);
+        }
         for process in trace.processes.rows_mut() {
             process.rank = self.rank;
             if process.name == UNNAMED {

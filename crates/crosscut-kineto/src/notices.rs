@@ -1,7 +1,7 @@
 //! Counts and words what was repaired or left out.
 
 use crosscut_import::left_out;
-use crosscut_trace::Notice;
+use crosscut_trace::{Class, Notice, Site, Trace};
 use foldhash::HashMap;
 
 use crate::{ReadError, event::Event, json};
@@ -15,6 +15,7 @@ pub(crate) struct Omissions {
     pub(crate) repaired: u64,
     pub(crate) unreadable: u64,
     pub(crate) memory_events: u64,
+    pub(crate) overhead_events: u64,
     pub(crate) frames_without_thread: u64,
     unknown: HashMap<String, u64>,
 }
@@ -43,6 +44,7 @@ impl Omissions {
     pub(crate) fn into_notices(self) -> impl Iterator<Item = Notice> {
         let unused = vec![
             ("memory allocations".into(), self.memory_events),
+            ("the profiler's own overhead".into(), self.overhead_events),
             ("Python frames of threads without an ID".into(), self.frames_without_thread),
         ];
         let notices = [
@@ -73,4 +75,26 @@ fn repaired(count: u64) -> Notice {
          be spelled oddly"
     );
     Notice::new("events-repaired", message).with_figure("count", count)
+}
+
+/// What the trace as a whole shows to be missing from its file.
+pub(crate) fn of_trace(trace: &Trace) -> Option<Notice> {
+    let is_launch = |site: &Site| trace.operations[site.operation].class == Class::Launch;
+    if trace.events.commands.is_empty() {
+        trace.sites.rows().iter().any(is_launch).then(no_kernels)
+    } else {
+        trace.functions.is_empty().then(no_stacks)
+    }
+}
+
+fn no_kernels() -> Notice {
+    let message = "the file has launches but no kernel, copy or fill; PyTorch's profiler could not \
+                   trace the device, and the program's output may say why";
+    Notice::new("pytorch-no-kernels", message)
+}
+
+fn no_stacks() -> Notice {
+    let message = "the file has no Python frames, so functions have no device time; profile with \
+                   with_stack=True to get them";
+    Notice::new("no-enqueue-stacks", message)
 }

@@ -37,7 +37,10 @@ struct FrameRow {
 
 pub(crate) fn add_samples(database: &Database, timeline: &mut Timeline) -> Result<()> {
     let stacks = read_stacks(database, timeline.builder())?;
-    let (sampling, weight) = read_sampling(database)?;
+    let (mut sampling, weight) = read_sampling(database)?;
+    // Where nsys may not read the kernel's addresses, it can still say that a sample fell there.
+    let functions = timeline.builder().trace().functions.rows();
+    sampling.includes_kernel |= functions.iter().any(|it| it.module == "[kernel.kallsyms]");
     let (mut all, mut unwalked) = (0, 0);
     database.for_each(SAMPLES, &["id", "start", "globalTid", "cpuCycles"], |row| {
         // Such a row is the stack of a thread that left its CPU, and stands for no time.

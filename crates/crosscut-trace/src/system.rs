@@ -31,6 +31,10 @@ row! {
         /// Its last name.
         pub name: String,
         ..
+        /// The ID of the thread of its process whose requests it carries out, as PyTorch's autograd
+        /// engine does. Outside its own spans it waits for that thread.
+        #[serde(skip)]
+        pub works_for_tid: Option<u32>,
     }
 }
 

@@ -103,8 +103,7 @@ pub(super) fn find(context: &Context, launched: &TinyKernels) -> Option<Finding>
     let launches = sum(kernels.iter().map(|kernel| kernel.tiny));
     let overhead_ns = sum(kernels.iter().map(|kernel| kernel.overhead_ns.total()));
     // A host that runs ahead of a busy device loses nothing by its launches.
-    let busy_ns = sum(context.busy.iter().map(Intervals::total_ns));
-    let cost_ns = overhead_ns.min(working_ns(context).saturating_sub(busy_ns));
+    let cost_ns = overhead_ns.min(idle_at_work_ns(context));
     let device_ns = sum(kernels.iter().map(|kernel| kernel.device_ns));
     let worst = kernels.iter().max_by_key(|kernel| kernel.overhead_ns.total())?;
     let site = &context.trace.sites[worst.overhead_ns.largest()?];
@@ -122,4 +121,16 @@ pub(super) fn find(context: &Context, launched: &TinyKernels) -> Option<Finding>
         cure: "Give each launch more work: fuse kernels, batch items, or move the loop into the kernel.",
         place,
     })
+}
+
+/// The time between each device's first command and its last in which it ran nothing, summed. What
+/// a narrowed report leaves out counts as running.
+fn idle_at_work_ns(context: &Context) -> u64 {
+    sum(context.busy.iter().enumerate().map(|(device, busy)| {
+        let (first_ns, last_ns) = busy.extent();
+        let at_work = context.window.clip(Intervals::between(first_ns, last_ns));
+        let running =
+            Intervals::union([busy].into_iter().chain(context.window.other_work.get(device)));
+        at_work.total_ns() - running.within(&at_work).total_ns()
+    }))
 }

@@ -3,6 +3,7 @@
 //! Several threads can feed one device in turn, as PyTorch's do for the forward and the backward
 //! pass. While the device has nothing to do, it is waiting for whichever enqueues next. So each
 //! stall goes to that thread, and those after the last enqueue go to the thread that made it.
+//! A thread that only works for another passes on the stalls in which it has no span open.
 //!
 //! A thread's stalls are then laid over its innermost spans, and over its traced functions. Both
 //! come in order of time, so a cursor into the stalls is enough.
@@ -12,6 +13,7 @@ use std::collections::BTreeMap;
 use crosscut_trace::{
     Activity, Command, FunctionKind, Id, Launch, Source, Span, Thread, ThreadState,
 };
+use foldhash::HashMap;
 use itertools::Itertools;
 
 use super::{Idle, Stall, host::Host, overlap_ns, sweep::Sweep};
@@ -42,7 +44,8 @@ pub(super) fn charge<S: Source>(
         let sweep = Sweep::new(&context.window.times, &context.busy[device], &hosts[device]);
         share_out(sweep.stalls(), &enqueues)
     });
-    let stalls: Vec<_> = stalls.collect();
+    let mut stalls: Vec<_> = stalls.collect();
+    pass_on_to_callers(source, context, &mut stalls)?;
 
     let mut overlay = Overlay::new(context, &stalls, idles);
     let mut charge_span = |Stretch { thread, scope, interval }| {
@@ -108,6 +111,41 @@ fn share_out(
         shares.entry(next).or_default().push(stall);
     }
     shares.into_iter().map(|(thread, stalls)| (thread, stalls.finish())).collect()
+}
+
+/// Moves a working thread's stalls that lie outside its spans to the thread that it works for.
+fn pass_on_to_callers<S: Source>(
+    source: &S,
+    context: &Context,
+    devices: &mut [ByThread<Intervals>],
+) -> Result<(), S::Error> {
+    let threads = &context.trace.threads;
+    let by_tid: HashMap<_, _> = threads.iter().map(|(id, it)| ((it.process, it.tid), id)).collect();
+    let with_caller = |(id, worker): (Id<Thread>, &Thread)| {
+        let caller = *by_tid.get(&(worker.process, worker.works_for_tid?))?;
+        Some((id, (caller, Collector::default())))
+    };
+    let mut workers: ByThread<_> = threads.iter().filter_map(with_caller).collect();
+    if workers.is_empty() {
+        return Ok(());
+    }
+    source.for_each(|span: Span| {
+        if let Some((_, in_spans)) = workers.get_mut(&span.thread) {
+            in_spans.push((span.start_ns, span.end_ns));
+        }
+    })?;
+
+    for (worker, (caller, in_spans)) in workers {
+        let in_spans = in_spans.finish();
+        for stalls in devices.iter_mut() {
+            let Some(own) = stalls.get_mut(&worker) else { continue };
+            let passed_on = own.within(&in_spans.complement());
+            *own = own.within(&in_spans);
+            let callers = stalls.entry(caller).or_default();
+            *callers = Intervals::union([&*callers, &passed_on]).into_owned();
+        }
+    }
+    Ok(())
 }
 
 /// Lays one kind of interval over each thread's stalls.

@@ -4,10 +4,11 @@
 
 use std::{
     io::BufWriter,
+    ops::RangeInclusive,
     path::{Path, PathBuf},
 };
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use crosscut_merge::{Merge, MergeError};
 use crosscut_trace::{Trace, replace_file};
 use tempfile::{NamedTempFile, TempPath};
@@ -22,6 +23,18 @@ pub(super) struct Job {
 struct Rank {
     source: PathBuf,
     trace: TempPath,
+    number: Option<u32>,
+    /// When it was traced, in Unix time.
+    time_ns: Option<RangeInclusive<u64>>,
+}
+
+impl Rank {
+    /// Whether the two can only be different runs, or different cycles of one profiler. Ranks with
+    /// numbers of their own may merely have clocks that disagree, which merging warns of.
+    fn is_another_run_of(&self, other: &Self) -> bool {
+        let (Some(own), Some(others)) = (&self.time_ns, &other.time_ns) else { return false };
+        self.number == other.number && (own.end() < others.start() || others.end() < own.start())
+    }
 }
 
 impl Job {
@@ -32,9 +45,25 @@ impl Job {
             trace.write(BufWriter::new(file.as_file()))?;
             Ok::<_, std::io::Error>(file.into_temp_path())
         };
-        let trace =
-            write().context("cannot write a temporary file; set TMPDIR to a folder with room")?;
-        self.ranks.push(Rank { source: source.into(), trace });
+        let run = &trace.run;
+        let rank = Rank {
+            source: source.into(),
+            trace: write()
+                .context("cannot write a temporary file; set TMPDIR to a folder with room")?,
+            number: trace.processes.rows().iter().find_map(|process| process.rank),
+            time_ns: run
+                .start_unix_ns
+                .map(|start_ns| start_ns..=start_ns.saturating_add(run.duration_ns)),
+        };
+        if let Some(earlier) = self.ranks.iter().find(|earlier| rank.is_another_run_of(earlier)) {
+            bail!(
+                "{} and {} were traced at different times, so they are not ranks of one job; import \
+                 the files of one run or one profiling cycle, and compare two with `crosscut diff`",
+                earlier.source.display(),
+                source.display()
+            );
+        }
+        self.ranks.push(rank);
         Ok(())
     }
 

@@ -10,7 +10,7 @@ use crosscut_import::{Format, Input, describe_read_error};
 use crosscut_kineto::{LARGEST_FILE_BYTES, ReadError};
 use crosscut_trace::{Trace, holds_trace};
 
-use crate::progress::Progress;
+use crate::{files::remark, progress::Progress};
 
 /// How the names of a folder's traces end, before any `.gz`.
 const EXTENSIONS: [&str; 2] = [".json", ".sqlite"];
@@ -41,13 +41,30 @@ fn traces_in(folder: &Path) -> Result<Vec<PathBuf>> {
         let name = entry.file_name().to_string_lossy().to_lowercase();
         let is_named_so = EXTENSIONS.iter().any(|it| name.trim_end_matches(".gz").ends_with(it));
         // macOS leaves a hidden `._NAME` beside each file that it copies.
-        if is_named_so && !name.starts_with('.') && entry.path().is_file() {
-            traces.push(entry.path());
+        let path = entry.path();
+        if !is_named_so || name.starts_with('.') || !path.is_file() {
+            continue;
+        }
+        if is_other_json(&path) {
+            remark(&format!("warning: skipped {}, which is JSON but no trace", path.display()));
+        } else {
+            traces.push(path);
         }
     }
-    ensure!(!traces.is_empty(), "the directory has no .json or .sqlite file, gzipped or not");
+    ensure!(
+        !traces.is_empty(),
+        "the directory has no trace in a .json or .sqlite file, gzipped or not"
+    );
     traces.sort();
     Ok(traces)
+}
+
+/// Whether a file is a whole, small JSON object without events, such as a job's settings. Any other
+/// that cannot be read may be a rank's trace, so it must stop the import.
+fn is_other_json(path: &Path) -> bool {
+    let Ok(input) = File::open(path).and_then(Input::new) else { return false };
+    Format::of(path, &input) == Ok(Format::Kineto)
+        && matches!(crosscut_kineto::read(input.head()), Err(ReadError::NoEventList))
 }
 
 /// A file of trtexec's is added to `trtexec`, since it takes several to make a trace.

@@ -71,7 +71,7 @@ impl Profile {
 
     fn json(&self, rank: u32) -> String {
         let job = json!({"rank": rank, "world_size": 2});
-        json!({"distributedInfo": job, "traceEvents": self.0}).to_string()
+        json!({"schemaVersion": 1, "distributedInfo": job, "traceEvents": self.0}).to_string()
     }
 }
 
@@ -226,6 +226,7 @@ fn ranks_are_one_job_as_files_as_a_folder_or_merged_later() {
     fs::write(sandbox.path("logs/a.json.gz"), gzipped(&Profile::training(1, 900).json(1))).unwrap();
     fs::write(sandbox.path("logs/._a.json.gz"), "what macOS leaves").unwrap();
     fs::write(sandbox.path("logs/notes.txt"), "not a trace").unwrap();
+    fs::write(sandbox.path("logs/config.json"), r#"{"batch": 32}"#).unwrap();
 
     sandbox.stderr(&["import", "logs/b.json"]);
     sandbox.stderr(&["import", "logs/a.json.gz", "-o", "one"]);
@@ -236,8 +237,120 @@ fn ranks_are_one_job_as_files_as_a_folder_or_merged_later() {
     for files in [&["logs"][..], &["logs/a.json.gz", "logs/b.json"]] {
         let said = sandbox.stderr(&[&["import"], files].concat());
         assert!(said.ends_with("wrote run.crosscut (ranks: 2)\n"), "{said}");
+        assert_eq!(said.contains("skipped logs/config.json"), files == ["logs"], "{said}");
         assert_eq!(report(&sandbox, &[]), merged);
     }
+}
+
+#[test]
+fn jobs_with_other_numbers_of_ranks_are_compared_with_a_warning() {
+    let sandbox = Sandbox::new();
+    for rank in 0..3 {
+        let json = Profile::training(1, 600).json(rank);
+        fs::write(sandbox.path(&format!("{rank}.json")), json).unwrap();
+    }
+    sandbox.stderr(&["import", "0.json", "1.json", "-o", "before"]);
+    sandbox.stderr(&["import", "0.json", "1.json", "2.json", "-o", "after"]);
+    let diff = sandbox.stdout(&["diff", "before", "after"]);
+    assert!(diff.contains("has 2 ranks and the run after has 3"), "{diff}");
+    assert!(!diff.contains("steps and the run after"), "each rank has as many steps: {diff}");
+}
+
+#[test]
+fn two_profiling_cycles_are_not_taken_for_a_job() {
+    let sandbox = Sandbox::new();
+    for (name, start) in [("first.json", 100), ("second.json", 5_000_000)] {
+        let mut profile = Profile::default();
+        profile.launch("cudaLaunchKernel", MAIN, start, &["k"], 10);
+        fs::write(sandbox.path(name), profile.json(0)).unwrap();
+    }
+    let message = sandbox.error(&["import", "first.json", "second.json"]);
+    assert!(
+        message.contains("first.json and second.json were traced at different times"),
+        "{message}"
+    );
+}
+
+#[test]
+fn runs_with_other_numbers_of_steps_are_compared_with_a_warning() {
+    let sandbox = imported(&Profile::training(1, 600));
+    let mut longer = Profile::training(1, 600);
+    longer.range("user_annotation", "ProfilerStep#6", MAIN, (2_000_000, 2_000_100));
+    fs::write(sandbox.path("b.json"), longer.json(0)).unwrap();
+    sandbox.stderr(&["import", "b.json", "-o", "after"]);
+    let diff: Value = sandbox.stdout(&["diff", "run.crosscut", "after", "--json"]).parse().unwrap();
+    let figures = row(diff.field("notices"), "code", "diff-steps").field("figures");
+    assert_eq!(figures, &json!({"before": 5, "after": 6}));
+}
+
+#[test]
+fn idle_time_between_backward_operators_goes_to_the_span_that_called_them() {
+    let mut profile = Profile::default();
+    profile.range("user_annotation", "backward", MAIN, (0, 1_110));
+    profile.launch("cudaLaunchKernel", MAIN, 0, &["k"], 90);
+    let operator = "autograd::engine::evaluate_function: MmBackward0";
+    profile.range("cpu_op", operator, ENGINE, (900, 1_010));
+    profile.launch("cudaLaunchKernel", ENGINE, 1_000, &["k"], 100);
+    let report = report(&imported(&profile), &[]);
+    let spans = report["devices"][0]["idle"].field("spans");
+    assert_eq!(row(spans, "name", "backward").field("time_ns"), 800_000);
+    assert_eq!(row(spans, "name", operator).field("time_ns"), 100_000);
+}
+
+#[test]
+fn tiny_kernels_behind_other_work_cost_nothing_in_a_narrowed_report() {
+    let mut profile = Profile::default();
+    profile.range("user_annotation", "optimizer", MAIN, (0, 10_000));
+    for index in 0..500 {
+        let args = json!({"device": 0, "stream": 7, "correlation": 1 + index});
+        let (launched, runs_at) = (index * 20, 10_000 + index * 100);
+        profile.add(
+            "cuda_runtime",
+            "cudaLaunchKernel",
+            MAIN,
+            (launched, launched + 20),
+            args.clone(),
+        );
+        profile.add("kernel", "tiny", 7, (runs_at, runs_at + 1), args);
+        profile.add("kernel", "other", 8, (runs_at + 1, runs_at + 100), json!({"device": 0}));
+    }
+    let report = report(&imported(&profile), &["--span", "optimizer"]);
+    assert_eq!(
+        (report.field("device_ns"), report.field("findings")),
+        (&json!(500_000), &json!([]))
+    );
+}
+
+#[test]
+fn a_span_without_commands_shows_why_the_device_idled_and_a_near_name_is_offered() {
+    let sandbox = imported(&Profile::training(1, 6_000));
+    let text = sandbox.stdout(&["report", "--span", "loader"]);
+    assert!(text.contains("no command of this part") && text.contains("idle 30.0 ms"), "{text}");
+    let message = sandbox.error(&["report", "--span", "mmbackward"]);
+    assert!(message.contains("the trace has \"autograd::engine"), "{message}");
+}
+
+#[test]
+fn without_any_launch_a_spans_device_time_is_unknown() {
+    let mut profile = Profile::default();
+    profile.range("cpu_op", "aten::mm", MAIN, (0, 50));
+    profile.add("kernel", "gemm", 7, (20, 90), json!({"device": 0, "correlation": 1}));
+    let report = report(&imported(&profile), &[]);
+    let span = row(report.field("spans"), "name", "aten::mm");
+    assert!(span.field("device_ns").is_null() && span.field("commands").is_null(), "{span}");
+}
+
+#[test]
+fn an_export_replaces_an_earlier_export_but_not_the_file_that_was_imported() {
+    let sandbox = imported(&Profile::training(1, 600));
+    let original = fs::read(sandbox.path("a.pt.trace.json.gz")).unwrap();
+    for command in [["export", "-o"], ["report", "--html"]] {
+        let message = sandbox.error(&[&command[..], &["a.pt.trace.json.gz"]].concat());
+        assert!(message.contains("another profiler's trace"), "{message}");
+    }
+    assert_eq!(fs::read(sandbox.path("a.pt.trace.json.gz")).unwrap(), original);
+    sandbox.stdout(&["export", "-o", "out.trace.json"]);
+    sandbox.stdout(&["export", "-o", "out.trace.json"]);
 }
 
 #[test]
@@ -290,6 +403,21 @@ fn an_nsys_export_is_read_from_a_file_or_a_pipe() {
     import.stdin.take().unwrap().write_all(&fs::read(sandbox.path("report1")).unwrap()).unwrap();
     assert!(import.wait().unwrap().success());
     assert_eq!(report(&sandbox, &["piped"]), from_file);
+
+    // The other rank has no samples, which does not mean that it used no CPU time.
+    fs::write(
+        sandbox.path("b.json"),
+        Profile::training(1, 600).json(1).replace(
+            "\"schemaVersion\"",
+            "\"baseTimeNanoseconds\": 1700000059000000000, \"schemaVersion\"",
+        ),
+    )
+    .unwrap();
+    sandbox.stderr(&["import", "b.json", "report1"]);
+    let job = report(&sandbox, &[]);
+    let cpu_times =
+        job["ranks"].field("each").as_array().unwrap().iter().map(|it| it.field("cpu_ns"));
+    assert_eq!(Vec::from_iter(cpu_times.map(Value::as_u64)), [None, Some(4_000_000)]);
 }
 
 #[test]
@@ -297,7 +425,7 @@ fn other_formats_are_refused_by_name_and_the_last_trace_stays() {
     let sandbox = imported(&Profile::training(1, 600));
     let before = fs::read(sandbox.path("run.crosscut")).unwrap();
     let whole = Profile::training(1, 600).json(0);
-    let files: [(&str, &[u8], &str); 9] = [
+    let files: [(&str, &[u8], &str); 10] = [
         (
             "my run.nsys-rep",
             b"NVIDIA Tegra Profiler Report\0",

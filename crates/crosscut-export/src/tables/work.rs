@@ -1,11 +1,13 @@
 //! The tables of commands, calls, spans, layers and ranks.
 
 use crosscut_analysis::{
-    CommandClass, CommandRow, Distribution, LayerGroup, Layers, Report, Spread, names, units,
+    CommandClass, CommandRow, Distribution, Idle, LayerGroup, Layers, Report, Share, Spread, names,
+    units,
 };
 use itertools::Itertools;
 
 use super::{Cell, Table, table::Builder};
+use crate::overview;
 
 fn percentiles<T>(table: Builder<T>, brief: bool, of: impl Fn(&T) -> Distribution) -> Builder<T> {
     (table.column("median", |row| Cell::time(of(row).median_ns)).stop_if(brief))
@@ -115,32 +117,30 @@ pub(super) fn layers(report: &Report, layers: &Layers) -> [Table; 3] {
     ]
 }
 
-pub(super) fn idle(report: &Report) -> Table {
-    let rows = report.devices.iter().filter(|device| device.commands > 0).flat_map(|device| {
-        let several = report.devices.len() > 1;
-        let whose = if several {
-            format!(", {}", crate::overview::device_name(report, device))
-        } else {
-            String::new()
-        };
-        let shares = device.idle.iter().flat_map(|idle| {
-            let functions = idle.functions.iter().map(|share| match &share.file {
-                Some(file) => {
-                    (share, format!("function in {}", names::file_line(file, share.first_line)))
-                }
-                None => (share, "function".into()),
-            });
-            functions.chain(idle.spans.iter().map(|share| (share, "span".into())))
-        });
-        shares.map(move |(share, kind)| (share, format!("{kind}{whose}")))
-    });
-    let rows = rows.sorted_by_key(|(share, _)| std::cmp::Reverse(share.time_ns));
-    Table::of("Host work while the device idled", rows, |(share, note)| {
-        (share.name.clone(), note.clone())
-    })
-    .column("idle", |(share, _)| Cell::time(share.time_ns))
-    .column("share", |(share, _)| Cell::share(Some(share.time_ns), report.duration_ns))
-    .build()
+/// Two splits of the same time, so each has a table.
+pub(super) fn idle(report: &Report) -> [Table; 2] {
+    [
+        idle_by(report, "Your innermost function while the device idled", |idle| &idle.functions),
+        idle_by(report, "The innermost span while the device idled", |idle| &idle.spans),
+    ]
+}
+
+fn idle_by(report: &Report, title: &str, shares: fn(&Idle) -> &Vec<Share>) -> Table {
+    let mut rows = Vec::new();
+    for device in report.devices.iter().filter(|device| device.commands > 0) {
+        let Some(idle) = &device.idle else { continue };
+        let whose = (report.devices.len() > 1).then(|| overview::device_name(report, device));
+        for share in shares(idle) {
+            let place = share.file.as_ref().map(|file| names::file_line(file, share.first_line));
+            let note = place.iter().chain(&whose).join(", ");
+            rows.push((share, note, idle.total_ns));
+        }
+    }
+    rows.sort_by_key(|(share, ..)| std::cmp::Reverse(share.time_ns));
+    Table::of(title, rows, |(share, note, _)| (share.name.clone(), note.clone()))
+        .column("idle", |(share, ..)| Cell::time(share.time_ns))
+        .column("share", |&(share, _, idle_ns)| Cell::share(Some(share.time_ns), Some(idle_ns)))
+        .build()
 }
 
 pub(super) fn across_ranks(report: &Report) -> Table {

@@ -12,6 +12,7 @@ use crate::tables::{Cell, Table};
 const FEW_SAMPLES: u64 = 10;
 
 const COMMANDS: &str = "Commands by device time";
+const SPANS_BY_DEVICE: &str = "Spans by device time";
 
 /// What is new, gone, slower and faster, and the verdict if there was a threshold.
 pub fn diff(diff: &Diff) -> String {
@@ -20,7 +21,7 @@ pub fn diff(diff: &Diff) -> String {
         [&diff.duration, &diff.device].into_iter().filter(|c| c.before.or(c.after).is_some());
     let (totals_title, spans_title) = match diff.per_iteration {
         true => ("Totals for one iteration", "Layers"),
-        false => ("Totals", "Spans by device time"),
+        false => ("Totals", SPANS_BY_DEVICE),
     };
     let mut page = Page::default();
     page.table(&table(totals_title, totals, duration), usize::MAX, true);
@@ -51,10 +52,11 @@ pub fn diff(diff: &Diff) -> String {
 type Format = fn(Option<u64>) -> Cell;
 
 fn table<'a>(title: &str, changes: impl Iterator<Item = &'a Change>, format: Format) -> Table {
+    let counted = if title == SPANS_BY_DEVICE { "commands" } else { "count" };
     let label = |change: &&Change| {
         let note = match change.before_count.zip(change.after_count) {
             Some((before, after)) if before != after => {
-                format!("count {} to {}", count(before), count(after))
+                format!("{counted} {} to {}", count(before), count(after))
             }
             _ => String::new(),
         };

@@ -135,3 +135,17 @@ fn unknown_categories_are_counted_and_named() {
     assert_eq!(notices(&trace), [("unknown-categories".into(), 2)]);
     assert!(trace.run.warnings[0].ends_with("mtia_ccp_events (2)"), "{:?}", trace.run.warnings);
 }
+
+#[test]
+fn a_file_that_lacks_kernels_or_stacks_says_so() {
+    let codes = |events: &[String]| {
+        Vec::from_iter(read(file(events)).run.notices().into_iter().map(|notice| notice.code))
+    };
+    assert_eq!(codes(&[call("cudaLaunchKernel", MAIN, (0, 5), 1)]), ["pytorch-no-kernels"]);
+    assert_eq!(codes(&[launch("k", MAIN, 1)]), ["no-enqueue-stacks"]);
+    let overhead = host("overhead", "Activity Buffer Request", MAIN, (2, 9));
+    assert_eq!(
+        codes(&[host("cpu_op", "aten::mm", MAIN, (0, 5)), overhead]),
+        ["events-not-imported"]
+    );
+}

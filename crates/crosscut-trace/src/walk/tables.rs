@@ -26,7 +26,7 @@ impl Walk for Process {
 
 impl Walk for Thread {
     fn walk(&mut self, visitor: &mut impl Visitor) -> Option<()> {
-        let Self { process, tid: _, name: _ } = self;
+        let Self { process, tid: _, name: _, works_for_tid: _ } = self;
         *process = visitor.handle(*process)?;
         Some(())
     }

@@ -18,7 +18,7 @@ columns!(b"PROC" Process {
     5 end_ns: Plain,
 });
 
-columns!(b"THRD" Thread { 0 process: Plain, 1 tid: Plain, 2 name: Plain });
+columns!(b"THRD" Thread { 0 process: Plain, 1 tid: Plain, 2 name: Plain, 3 works_for_tid: Plain });
 
 columns!(b"DEVC" Device { 0 name: Plain, 1 clock_error_ns: Plain, 2 is_host: Plain });
 
