@@ -7,8 +7,6 @@ use serde::Serialize;
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Cause {
-    /// It was not idle, but running commands that a narrowed report leaves out.
-    OtherWork,
     /// No process that uses the device was alive.
     NoProcess,
     /// Compiling device code.
@@ -27,13 +25,16 @@ pub enum Cause {
     OffCpu,
     /// Outside the device API, in a trace without CPU-time samples.
     Unsampled,
+    /// The device was not idle, but running commands that a narrowed report leaves out. This
+    /// takes precedence over every other cause.
+    OtherWork,
+    // Add new causes here: a cast such as `cause as u8` must keep its value.
 }
 
 impl Cause {
     /// A few words that complete "the host was …".
     pub fn describe(self, kernel_was_sampled: bool) -> &'static str {
         match self {
-            Self::OtherWork => "keeping it busy with work that is left out here",
             Self::NoProcess => "without a process that uses it",
             Self::Build => "building kernels",
             Self::Wait => "waiting on a launch",
@@ -44,6 +45,7 @@ impl Cause {
             Self::OffCpu if kernel_was_sampled => "asleep, blocked or preempted",
             Self::OffCpu => "asleep, blocked, preempted or in the OS",
             Self::Unsampled => "outside the device API",
+            Self::OtherWork => "keeping it busy with work that is left out here",
         }
     }
 }
