@@ -117,7 +117,9 @@ fn the_users_layer_sees_every_call_in_children_too() {
 
 #[test]
 fn a_process_that_escapes_the_agent_is_named_and_its_device_time_is_not_zero() {
-    let run = record(&[], &["env", "-i", "PATH=/usr/bin", &opencl("two_callers.c")]);
+    // Without `HOME`, PoCL would use one cache for all users, which only its first user can open.
+    let cache = "POCL_CACHE_DIR=cache";
+    let run = record(&[], &["env", "-i", "PATH=/usr/bin", cache, &opencl("two_callers.c")]);
     assert!(run.warns("two_callers loaded OpenCL but was not traced"), "{}", run.stderr);
     assert!(run.stderr.contains(UNTRACED));
     assert!(run.row("functions", "main").field("device_ns").is_null());

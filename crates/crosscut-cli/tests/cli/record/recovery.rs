@@ -118,7 +118,8 @@ fn without_the_recorders_own_stream_every_span_is_saved() {
 #[test]
 fn a_journal_on_a_read_only_disk_is_recovered_into_the_working_folder() {
     let sandbox = abandoned_steps();
-    let script = r#"cp -r "$1" disk && mount -o remount,ro disk && "$0" recover "disk/$1""#;
+    // Without `bind`, mount repeats the disk's `uid=` option, which a user namespace refuses.
+    let script = r#"cp -r "$1" disk && mount -o remount,bind,ro disk && "$0" recover "disk/$1""#;
     let output =
         confined(&sandbox, &["noexec-disk"], &["sh", "-c", script, CROSSCUT, JOURNAL]).output();
     let run = Recorded::read(sandbox, output.unwrap()).succeeded();

@@ -77,7 +77,8 @@ SCENE(cancelled) {
 }
 
 SCENE(changes_user) {
-    if (setuid(65534)) exit(3);
+    uid_t other_user = getuid() == 65534 ? 65533 : 65534;
+    if (setuid(other_user)) exit(3);
     steps(count);
 }
 
