@@ -6,7 +6,7 @@ mod bad_files;
 mod commands;
 mod invalid_json;
 
-use crosscut_trace::{Command, Notice, Outcome, Trace};
+use crosscut_trace::{Command, Outcome, Trace};
 
 /// The process, and its first thread.
 const MAIN: u32 = 500;
@@ -82,8 +82,8 @@ fn functions_over(trace: &Trace, kernel: &str) -> Vec<String> {
     names
 }
 
-/// The code and the count of each notice that counts events.
+/// The code and the count of each notice, except the one that any file without Python frames gets.
 fn notices(trace: &Trace) -> Vec<(String, u64)> {
-    let counted = |notice: Notice| Some((notice.code, *notice.figures.get("count")?));
-    trace.run.notices().into_iter().filter_map(counted).collect()
+    let others = trace.run.notices().into_iter().filter(|it| it.code != "no-enqueue-stacks");
+    others.map(|notice| (notice.code, notice.figures["count"])).collect()
 }
