@@ -137,10 +137,11 @@ fn matters(cost_ns: u64, percent: u64, whole_ns: u64) -> bool {
 /// The time from each device's first command to its last, summed. Start-up would dilute a cost that
 /// grows with the length of the job.
 fn working_ns(context: &Context) -> u64 {
-    sum(context.busy.iter().map(|busy| working_time(context, busy)))
+    sum(context.busy.iter().map(|busy| working_time(context, busy).total_ns()))
 }
 
-fn working_time(context: &Context, busy: &Intervals) -> u64 {
+/// The part of the window from one device's first command to its last.
+fn working_time(context: &Context, busy: &Intervals) -> Intervals {
     let (first_ns, last_ns) = busy.extent();
-    context.window.clip(Intervals::between(first_ns, last_ns)).total_ns()
+    context.window.clip(Intervals::between(first_ns, last_ns))
 }

@@ -91,11 +91,13 @@ impl Format {
 /// Whether `path` is a regular file with a GPU trace as its profiler wrote it. What Crosscut exports
 /// in Chrome's format has no schema version.
 pub fn holds_original(path: &Path) -> bool {
-    let open = || File::open(path).and_then(Input::new).ok();
-    path.is_file().then(open).flatten().is_some_and(|input| {
-        let has = |text: &str| memmem::find(input.head(), text.as_bytes()).is_some();
-        input.head().starts_with(SQLITE_MAGIC) || has("\"schemaVersion\":")
-    })
+    // Opening a FIFO to read it would block.
+    if !path.is_file() {
+        return false;
+    }
+    let Ok(input) = File::open(path).and_then(Input::new) else { return false };
+    let head = input.head();
+    head.starts_with(SQLITE_MAGIC) || memmem::find(head, b"\"schemaVersion\":").is_some()
 }
 
 fn refuse_binary(path: &Path, head: &[u8]) -> Result<(), Unsupported> {

@@ -61,7 +61,7 @@ fn starved<'a>(
     busy: &Intervals,
 ) -> Option<Starved<'a>> {
     let (run_ns, working_ns) =
-        (context.window.times.total_ns(), super::working_time(context, busy));
+        (context.window.times.total_ns(), super::working_time(context, busy).total_ns());
     let at_work_ns = match &idle.stall_at_work.running {
         None => idle.stall_at_work.total_ns,
         // A rank that waits in MPI yields its CPU there too, and that is another rank's fault.

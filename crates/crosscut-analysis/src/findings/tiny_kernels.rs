@@ -9,7 +9,7 @@
 
 use crosscut_trace::{Class, Command, Id, Outcome, Ready, Site, Trace};
 
-use super::{Finding, KERNEL_WIDTH, LONGEST_LAUNCH_NS, Place, matters, working_ns};
+use super::{Finding, KERNEL_WIDTH, LONGEST_LAUNCH_NS, Place, matters, working_ns, working_time};
 use crate::{
     canonical::Canonical,
     context::Context,
@@ -127,8 +127,7 @@ pub(super) fn find(context: &Context, launched: &TinyKernels) -> Option<Finding>
 /// a narrowed report leaves out counts as running.
 fn idle_at_work_ns(context: &Context) -> u64 {
     sum(context.busy.iter().enumerate().map(|(device, busy)| {
-        let (first_ns, last_ns) = busy.extent();
-        let at_work = context.window.clip(Intervals::between(first_ns, last_ns));
+        let at_work = working_time(context, busy);
         let running =
             Intervals::union([busy].into_iter().chain(context.window.other_work.get(device)));
         at_work.total_ns() - running.within(&at_work).total_ns()

@@ -34,6 +34,13 @@ impl Profile {
         }
     }
 
+    /// A launch of 20 µs from `start`, whose kernel waits until `runs_at` and then takes 1 µs.
+    fn launch_tiny(&mut self, correlation: u64, start: u64, runs_at: u64) {
+        let args = json!({"device": 0, "stream": 7, "correlation": correlation});
+        self.add("cuda_runtime", "cudaLaunchKernel", MAIN, (start, start + 20), args.clone());
+        self.add("kernel", "tiny", 7, (runs_at, runs_at + 1), args);
+    }
+
     /// Five steps. Each loads data for `loading` µs, computes for 2 ms and communicates for 1 ms.
     /// The backward pass launches more than the forward one.
     fn training(first_step: u64, loading: u64) -> Self {
@@ -90,6 +97,13 @@ fn imported(profile: &Profile) -> Sandbox {
 
 fn report(sandbox: &Sandbox, options: &[&str]) -> Value {
     sandbox.stdout(&[&["report", "--json"], options].concat()).parse().unwrap()
+}
+
+fn diff(before: &Profile, after: &Profile) -> Value {
+    let sandbox = imported(before);
+    fs::write(sandbox.path("b.json"), after.json(0)).unwrap();
+    sandbox.stderr(&["import", "b.json", "-o", "after"]);
+    sandbox.stdout(&["diff", "run.crosscut", "after", "--json"]).parse().unwrap()
 }
 
 #[track_caller]
@@ -172,16 +186,7 @@ fn launches_behind_a_busy_device_cost_nothing_and_other_calls_explain_idle_time(
     profile.range("cuda_runtime", "cudaMalloc", MAIN, (0, 100));
     profile.launch("cudaLaunchKernel", MAIN, 100, &["long"], 50_000);
     for index in 0..500 {
-        let args = json!({"device": 0, "stream": 7, "correlation": 1_000 + index});
-        let launched = 200 + index * 20;
-        profile.add(
-            "cuda_runtime",
-            "cudaLaunchKernel",
-            MAIN,
-            (launched, launched + 20),
-            args.clone(),
-        );
-        profile.add("kernel", "tiny", 7, (50_110 + index, 50_111 + index), args);
+        profile.launch_tiny(1_000 + index, 200 + index * 20, 50_110 + index);
     }
     let report = report(&imported(&profile), &[]);
     assert_eq!(report.field("findings"), &json!([]));
@@ -210,10 +215,7 @@ fn narrowing_to_a_span_does_not_blame_the_host_for_other_work() {
 
 #[test]
 fn runs_with_other_step_numbers_are_matched() {
-    let sandbox = imported(&Profile::training(1, 6_000));
-    fs::write(sandbox.path("b.json"), Profile::training(900, 600).json(0)).unwrap();
-    sandbox.stderr(&["import", "b.json", "-o", "after"]);
-    let diff: Value = sandbox.stdout(&["diff", "run.crosscut", "after", "--json"]).parse().unwrap();
+    let diff = diff(&Profile::training(1, 6_000), &Profile::training(900, 600));
     assert_eq!(row(diff.field("spans"), "name", "ProfilerStep").field("status"), "faster");
     assert_eq!(row(diff.field("spans_device"), "name", "ProfilerStep").field("status"), "same");
 }
@@ -273,12 +275,9 @@ fn two_profiling_cycles_are_not_taken_for_a_job() {
 
 #[test]
 fn runs_with_other_numbers_of_steps_are_compared_with_a_warning() {
-    let sandbox = imported(&Profile::training(1, 600));
     let mut longer = Profile::training(1, 600);
     longer.range("user_annotation", "ProfilerStep#6", MAIN, (2_000_000, 2_000_100));
-    fs::write(sandbox.path("b.json"), longer.json(0)).unwrap();
-    sandbox.stderr(&["import", "b.json", "-o", "after"]);
-    let diff: Value = sandbox.stdout(&["diff", "run.crosscut", "after", "--json"]).parse().unwrap();
+    let diff = diff(&Profile::training(1, 600), &longer);
     let figures = row(diff.field("notices"), "code", "diff-steps").field("figures");
     assert_eq!(figures, &json!({"before": 5, "after": 6}));
 }
@@ -302,16 +301,8 @@ fn tiny_kernels_behind_other_work_cost_nothing_in_a_narrowed_report() {
     let mut profile = Profile::default();
     profile.range("user_annotation", "optimizer", MAIN, (0, 10_000));
     for index in 0..500 {
-        let args = json!({"device": 0, "stream": 7, "correlation": 1 + index});
-        let (launched, runs_at) = (index * 20, 10_000 + index * 100);
-        profile.add(
-            "cuda_runtime",
-            "cudaLaunchKernel",
-            MAIN,
-            (launched, launched + 20),
-            args.clone(),
-        );
-        profile.add("kernel", "tiny", 7, (runs_at, runs_at + 1), args);
+        let runs_at = 10_000 + index * 100;
+        profile.launch_tiny(1 + index, index * 20, runs_at);
         profile.add("kernel", "other", 8, (runs_at + 1, runs_at + 100), json!({"device": 0}));
     }
     let report = report(&imported(&profile), &["--span", "optimizer"]);
