@@ -1,6 +1,6 @@
 //! The steps from a journal to a trace, in order.
 //!
-//! 1. Read the [recorder's stream](crate::recorder): processes, samples, counters and the run's limits.
+//! 1. Read the [recorder's stream](crate::recorder): processes, samples, switches and counters.
 //! 2. Read the [threads' streams](crate::streams) into rows, and join what they say of each other.
 //! 3. Align each [device's clock](crate::device_clock) with the host's.
 //! 4. Write each thread's [timeline](crate::timeline), charging its events to its open spans.
@@ -20,6 +20,7 @@ use crate::{
     recorder::{RECORDER_STREAM, RecorderNotes},
     streams::ThreadStreams,
     tables::Tables,
+    thread_states::StateWriter,
     timeline,
 };
 
@@ -84,7 +85,8 @@ pub fn assemble(sources: Sources<'_>) -> Result<Assembled, Error> {
     let span_counters = &written_to.settings().counters;
     notes.describe_run(window, &mut tables.builder);
     notes.add_counters(window, span_counters, &mut tables.builder);
-    timeline::write(streams, notes.samples, window, span_counters, &mut tables);
+    let mut states = StateWriter::new(&notes.schedule, window);
+    timeline::write(streams, notes.samples, &mut states, window, span_counters, &mut tables);
 
     let Tables { mut builder, processes, symbolizer, losses, .. } = tables;
     processes.finish(&notes.launch, window, &mut builder);
@@ -96,6 +98,7 @@ pub fn assemble(sources: Sources<'_>) -> Result<Assembled, Error> {
     let mut capabilities = Capabilities::default();
     capabilities.host_calls = true;
     capabilities.wall_time = true;
+    capabilities.blocked_stacks = states.has_stacks();
     trace.run.set_capabilities(capabilities);
     trace.run.verbosity = written_to.settings().verbosity;
     let level = journal.settings().verbosity.clamp_to(trace.run.verbosity);

@@ -2,6 +2,7 @@
 #![cfg(target_os = "linux")]
 
 mod assemble;
+mod blocks;
 mod clock_lead;
 mod cross_stream;
 mod damage;
@@ -17,13 +18,16 @@ mod process_table;
 mod raw_outcome;
 mod recorder;
 mod rows;
+mod schedule;
 mod scopes;
 mod streams;
 mod symbolizer;
 mod tables;
 mod thread_decoder;
+mod thread_states;
 mod timeline;
 mod truncation;
+mod wakers;
 mod window;
 
 pub use assemble::{Assembled, Sources, assemble};

@@ -1,5 +1,7 @@
 //! Tells whose code a function is, from its module and its source file.
 
+use std::path::Path;
+
 use crosscut_libraries::{is_jvm, is_one_of, is_python, is_system};
 use crosscut_trace::{Function, FunctionKind};
 
@@ -74,6 +76,21 @@ pub(crate) fn kind_of_file(file: &str) -> FunctionKind {
     }
 }
 
+/// Whether `path` is a shared library of the system's, of a Python package or of a conda environment.
+/// An installed executable is not one: it is the program that is being profiled.
+pub(crate) fn is_installed(path: &Path) -> bool {
+    const SYSTEM_FOLDERS: [&str; 4] = ["/lib", "/lib64", "/usr/lib", "/usr/lib64"];
+    let is_library = path.file_name().is_some_and(|name| name.to_string_lossy().contains(".so"));
+    let is_package_folder = |folder: &Path| {
+        folder.ends_with("site-packages")
+            || folder.ends_with("dist-packages")
+            || folder.ends_with("lib-dynload")
+            || (folder.ends_with("lib") && folder.with_file_name("conda-meta").is_dir())
+    };
+    let is_of_system = SYSTEM_FOLDERS.iter().any(|folder| path.starts_with(folder));
+    is_library && (is_of_system || path.ancestors().any(is_package_folder))
+}
+
 /// Standard libraries, and Crosscut's own crates, are also compiled into programs.
 pub(crate) fn kind_in_program(function: &Function) -> FunctionKind {
     // In `<Type as Trait>::method`, the type says whose it is.
@@ -99,6 +116,19 @@ fn is_own_source(file: &str) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_library_is_installed_by_its_folder_and_a_program_never() {
+        for (path, expected) in [
+            ("/usr/lib/x86_64-linux-gnu/libz.so.1", true),
+            ("/srv/env/lib/python3.12/site-packages/numpy/_umath.cpython-312.so", true),
+            ("/usr/lib/solver/solver", false),
+            ("/usr/library/libsolver.so", false),
+            ("/srv/solver/build/lib/libsolver.so", false),
+        ] {
+            assert_eq!(is_installed(Path::new(path)), expected, "{path}");
+        }
+    }
 
     #[test]
     fn a_file_is_known_by_its_whole_name_whatever_its_version() {

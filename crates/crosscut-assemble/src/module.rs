@@ -20,6 +20,7 @@ pub fn perf_map_path(pid: u32) -> PathBuf {
 pub(crate) struct Module {
     pub(crate) name: String,
     pub(crate) kind: FunctionKind,
+    is_installed: bool,
     names: Names,
 }
 
@@ -40,7 +41,8 @@ impl Module {
         } else {
             libraries::kind_of_file(&name)
         };
-        Self { name, kind, names: Names::File(symbols.map(Box::new)) }
+        let is_installed = kind == FunctionKind::Program && libraries::is_installed(path);
+        Self { name, kind, is_installed, names: Names::File(symbols.map(Box::new)) }
     }
 
     /// A forked child's map lacks what was generated before the fork, so its ancestors' are read too.
@@ -51,7 +53,12 @@ impl Module {
                 map.add(&text);
             }
         }
-        Self { name: GENERATED.into(), kind: FunctionKind::Managed, names: Names::Generated(map) }
+        Self {
+            name: GENERATED.into(),
+            kind: FunctionKind::Managed,
+            is_installed: false,
+            names: Names::Generated(map),
+        }
     }
 
     /// The function at `address` and those inlined there, outermost first. It is never empty.
@@ -97,6 +104,7 @@ impl Module {
     fn function(&self, name: String, file: Option<String>) -> Function {
         let mut function = Function::new(name, self.name.as_str());
         function.file = file;
+        function.is_installed = self.is_installed;
         function.kind = match self.kind {
             FunctionKind::Program => libraries::kind_in_program(&function),
             kind => kind,

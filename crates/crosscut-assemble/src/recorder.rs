@@ -1,12 +1,13 @@
-//! Reads what the recorder saw from outside: processes, samples, counters, and when it recorded.
+//! Reads what the recorder saw from outside: processes, samples, switches, counters and times.
 
 use crosscut_journal::{
-    Ending, Entry, Error, Journal, Launch, Note, Record, StoredStream, TickPair,
+    Change, Ending, Entry, Error, Journal, Launch, Note, Record, StoredStream, TickPair,
 };
 use crosscut_trace::{Builder, Counter, Exit, Id, Notice, Reading, Sample, Sampling, StackId};
 
 use crate::{
     notices,
+    schedule::{Place, Schedule, Sighting, Switch},
     symbolizer::{self, CodeId},
     tables::Tables,
     truncation::TruncatedShare,
@@ -22,6 +23,7 @@ pub(crate) struct RecorderNotes {
     pub(crate) tick_pairs: Vec<TickPair>,
     /// With times on the host's clock.
     pub(crate) samples: Vec<Sample>,
+    pub(crate) schedule: Schedule,
     /// When recording began, on the host's clock and since the Unix epoch.
     opened: Option<(u64, u64)>,
     closed_ns: Option<u64>,
@@ -69,6 +71,7 @@ impl RecorderNotes {
         for note in unwritten {
             tables.losses.orphans += u64::from(notes.add(note, tables).is_none());
         }
+        notes.schedule.settle(notes.ended.map_or(notes.latest_ns, |(end_ns, _)| end_ns));
         Ok(notes)
     }
 
@@ -83,6 +86,7 @@ impl RecorderNotes {
             };
             if added.is_none() {
                 entries.skip_damage();
+                self.schedule.add_gap(self.latest_ns, u64::MAX);
                 self.is_after_gap = true;
             }
         }
@@ -147,7 +151,25 @@ impl RecorderNotes {
                 self.samples.push(sample);
             }
             Note::Change { time_ns, pid, tid, change } => {
-                tables.processes.change(time_ns, pid, tid, change, &mut tables.builder);
+                self.add_change(time_ns, pid, tid, change, tables);
+            }
+            Note::Switches { pid, tid, steps } => {
+                let &(first_ns, _) = steps.first()?;
+                let thread = tables.processes.thread(pid, tid, first_ns, &mut tables.builder);
+                let switches = &mut self.schedule.history(thread).switches;
+                let mut time_ns = 0u64;
+                for (step_ns, state) in steps {
+                    time_ns = time_ns.wrapping_add(step_ns);
+                    switches.push(Switch::new(time_ns, state));
+                }
+            }
+            Note::SwitchesLost(from_ns, to_ns) => self.schedule.add_gap(from_ns, to_ns),
+            Note::Blocked { from_ns, to_ns, pid, tid, stack, call, wakers } => {
+                let (stack, _) = self.stack(stack, tables)?;
+                let stack = symbolizer::in_system_call(stack, &call, &mut tables.builder);
+                let thread = tables.processes.thread(pid, tid, from_ns, &mut tables.builder);
+                let sighting = Sighting { from_ns, to_ns, place: Place { stack, wakers } };
+                self.schedule.history(thread).sightings.push(sighting);
             }
             // A counter belongs to the launched process.
             Note::Counter { .. } if !self.has_launch => {}
@@ -169,6 +191,20 @@ impl RecorderNotes {
             _ => return None,
         }
         Some(())
+    }
+
+    fn add_change(&mut self, time_ns: u64, pid: u32, tid: u32, change: Change, to: &mut Tables) {
+        let Tables { processes, builder, .. } = to;
+        processes.change(time_ns, pid, tid, change.clone(), builder);
+        let history = self.schedule.history(processes.thread(pid, tid, time_ns, builder));
+        match change {
+            Change::Started(parent_pid, parent_tid) => {
+                let creator = processes.thread(parent_pid, parent_tid, time_ns, builder);
+                history.creation.get_or_insert((time_ns, creator));
+            }
+            Change::Ended => history.exit_ns = Some(time_ns),
+            _ => {}
+        }
     }
 
     /// The first and the last time that any thread wrote stand for a start that was lost, and for

@@ -142,6 +142,14 @@ pub(crate) fn truncated_root(builder: &mut Builder) -> StackId {
     builder.stack(None, Location::new(function))
 }
 
+/// `stack` with a frame for the system call of this name.
+pub(crate) fn in_system_call(stack: Option<StackId>, name: &str, builder: &mut Builder) -> StackId {
+    let mut function = Function::new(format!("sys_{name}"), "[kernel]");
+    function.kind = FunctionKind::SystemCall;
+    let function = builder.add(function);
+    builder.stack(stack, Location::new(function))
+}
+
 /// `stack` up to the caller of the device API, without the loader's frames and Crosscut's.
 pub(crate) fn caller_of_api(trace: &Trace, stack: Option<StackId>) -> Option<StackId> {
     let is_inlined = |&frame: &StackId| trace.stacks.frame(frame).inline_depth > 0;

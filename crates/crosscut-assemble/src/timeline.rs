@@ -2,7 +2,8 @@
 //!
 //! Spans, NVTX and device capture never call each other, so nothing in the journal says which span a
 //! command was enqueued in. They do read the same ticks. So each thread's spans are written first,
-//! which gives its [`Scopes`] over time, and its commands, calls and samples are looked up in those.
+//! which gives its [`Scopes`] over time, and its commands, calls, samples and states are looked up in
+//! those.
 
 use std::{collections::BTreeMap, ops::Range};
 
@@ -22,6 +23,7 @@ use crate::{
     scopes::{ScopeBuilder, Scopes},
     streams::ThreadStreams,
     tables::Tables,
+    thread_states::{CallTime, StateWriter},
     truncation::TruncatedShare,
     window::Window,
 };
@@ -62,6 +64,7 @@ struct Timeline<'a> {
 pub(crate) fn write(
     streams: ThreadStreams,
     samples: Vec<Sample>,
+    states: &mut StateWriter,
     window: Window,
     span_counters: &[String],
     tables: &mut Tables,
@@ -86,8 +89,9 @@ pub(crate) fn write(
     for (thread, events) in timeline.by_thread(samples) {
         let scopes = timeline.write_spans(thread, &events.segments);
         let blocking_enqueues = timeline.write_commands(thread, &events.segments, &scopes);
-        timeline.write_calls(thread, &events.segments, blocking_enqueues, &scopes);
+        let calls = timeline.write_calls(thread, &events.segments, blocking_enqueues, &scopes);
         timeline.write_samples(events.samples, &scopes);
+        states.write(thread, &scopes, &calls, timeline.builder);
     }
     timeline.write_marks();
 
@@ -123,7 +127,9 @@ fn in_order<'s, 'a>(
 
 impl<'a> Timeline<'a> {
     fn by_thread(&self, samples: Vec<Sample>) -> BTreeMap<Id<Thread>, ThreadEvents<'a>> {
-        let mut threads = BTreeMap::<Id<Thread>, ThreadEvents>::new();
+        let all = self.builder.trace().threads.iter();
+        let mut threads: BTreeMap<_, _> =
+            all.map(|(id, _)| (id, ThreadEvents::default())).collect();
         for (&stream, rows) in &self.streams.rows {
             let later_starts = rows.writers.iter().skip(1).map(|&(_, start)| start);
             let ends = later_starts.chain([rows.position()]);
@@ -249,14 +255,20 @@ impl<'a> Timeline<'a> {
         }
     }
 
+    /// Gives the times of the calls that it wrote.
     fn write_calls(
         &mut self,
         thread: Id<Thread>,
         segments: &[Segment<'a>],
         blocking_enqueues: Vec<Call>,
         scopes: &Scopes,
-    ) {
+    ) -> Vec<CallTime> {
         let window = self.window;
+        let mut times = Vec::new();
+        let mut push = |builder: &mut Builder, call: Call| {
+            times.push(CallTime { start_ns: call.start_ns, end_ns: call.end_ns, site: call.site });
+            builder.push(call);
+        };
         let mut blocking_enqueues = blocking_enqueues.into_iter().peekable();
         let start_ns = |rows: &StreamRows, index: usize| rows.calls[index].start_ns;
         for (segment, index) in in_order(segments, |it| it.calls.clone(), start_ns) {
@@ -275,9 +287,9 @@ impl<'a> Timeline<'a> {
             call.detail = row.detail.get();
 
             while let Some(earlier) = blocking_enqueues.next_if(|it| it.start_ns < start_ns) {
-                self.builder.push(earlier);
+                push(self.builder, earlier);
             }
-            self.builder.push(call);
+            push(self.builder, call);
             for awaited in self.dependencies.wait_list(&segment.rows.call_waits, index) {
                 self.builder.push(Dependency::new(id, start_ns, awaited.map(|it| it.id)));
             }
@@ -285,7 +297,8 @@ impl<'a> Timeline<'a> {
                 self.builder.push(Dependency::new(id, start_ns, Some(last)));
             }
         }
-        blocking_enqueues.for_each(|call| self.builder.push(call));
+        blocking_enqueues.for_each(|call| push(self.builder, call));
+        times
     }
 
     fn write_samples(&mut self, mut samples: Vec<Sample>, scopes: &Scopes) {

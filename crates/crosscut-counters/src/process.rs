@@ -34,15 +34,21 @@ impl ProcessCounters {
     ///
     /// If it starts threads so fast that some may have been missed, the counts are estimates.
     pub fn attach(pid: u32, events: &[Event]) -> Self {
+        Self::attach_all(&[pid], events)
+    }
+
+    /// As [`attach`](Self::attach), with one total for several running processes.
+    pub fn attach_all(pids: &[u32], events: &[Event]) -> Self {
+        let all_threads = || pids.iter().flat_map(|&pid| threads(pid));
         let mut attempt = 1;
         loop {
-            let before = threads(pid);
+            let before: Vec<_> = all_threads().collect();
             let mut counters = Self::start(&before, events, false);
             // There is no telling whether a new thread inherited the counters or came too early.
             let known = |tid| {
                 before.contains(&tid) || counters.papi.as_ref().is_some_and(|it| it.tid == tid)
             };
-            let settled = threads(pid).into_iter().all(known);
+            let settled = all_threads().all(known);
             if settled || attempt == ATTEMPTS {
                 counters.readings.iter_mut().for_each(|reading| reading.estimated |= !settled);
                 return counters;

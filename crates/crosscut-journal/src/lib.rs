@@ -28,7 +28,7 @@ pub use current::{JOURNAL_VARIABLE, current, install, is_on, note, with_stream};
 pub use entry::{CommandId, DeviceTimes, Entry, Outcome, SpanId};
 pub use error::Error;
 pub use journal::{Journal, Loss, Settings};
-pub use note::{Change, Ending, Launch, Note};
+pub use note::{Change, Ending, Launch, Note, RunState, Wakers};
 pub use read::{Counts, Damage, Entries};
 pub use record::{Address, Class, Code, Device, Label, Queue, Record, Site};
 pub use shared::Shared;

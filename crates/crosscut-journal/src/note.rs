@@ -89,6 +89,70 @@ pub enum Note {
     Truncations(Vec<(String, u64)>),
     /// Something that was not measured, with the cause.
     Notice(#[serde(with = "crate::stored_notice")] Box<Notice>),
+    /// What the scheduler did with a thread.
+    Switches {
+        /// The process.
+        pid: u32,
+        /// The thread.
+        tid: u32,
+        /// Each state, after the time from the start of the one before, or from 0, to its own.
+        steps: Vec<(u64, RunState)>,
+    },
+    /// Switches between these two times are missing, so no thread's state is known until its next.
+    SwitchesLost(u64, u64),
+    /// Where a thread was, provided that it was blocked for all the time that this took to read.
+    Blocked {
+        /// When the reading began.
+        from_ns: u64,
+        /// When it ended.
+        to_ns: u64,
+        /// The process.
+        pid: u32,
+        /// The thread.
+        tid: u32,
+        /// The stack's ID.
+        stack: Option<u32>,
+        /// The system call's name, such as `read`.
+        call: String,
+        /// Who can end the wait.
+        wakers: Wakers,
+    },
+}
+
+/// What the scheduler is doing with a thread.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum RunState {
+    /// It is on a CPU.
+    Running,
+    /// It waits for a CPU.
+    Preempted,
+    /// It waits for something else.
+    Blocked,
+    /// It has ended, or is no longer watched.
+    Unknown,
+    /// It ran for this long at some time between two polls.
+    PolledRunning,
+    /// The same for waiting for a CPU.
+    PolledPreempted,
+    /// The same for waiting for something else.
+    PolledBlocked,
+}
+
+/// Who can end a thread's wait.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Wakers {
+    /// No thread can: it waits for a timer or a disk.
+    Nobody,
+    /// Only another thread of its process.
+    Sibling,
+    /// Only another thread, of any process that shares its memory.
+    AnyThread,
+    /// A child process, by ending.
+    Child,
+    /// Any thread, or a timeout, or something outside the program.
+    Anyone,
 }
 
 impl From<Notice> for Note {

@@ -170,9 +170,9 @@ pub struct Queue {
 pub enum Class {
     /// A command that runs code.
     Kernel,
-    /// A command that moves memory.
+    /// A command or a call that moves memory.
     Transfer,
-    /// Any other command.
+    /// Any other command or call.
     Other,
     /// A call that waits.
     Wait,

@@ -15,6 +15,7 @@ pub(crate) fn combine(inputs: &[Input], mut found: Vec<Notice>) -> Result<Run, M
     let mut capabilities = first.run.capabilities();
     capabilities.host_calls = runs().all(|run| run.capabilities().host_calls);
     capabilities.wall_time = runs().all(|run| run.capabilities().wall_time);
+    capabilities.blocked_stacks = runs().all(|run| run.capabilities().blocked_stacks);
     run.set_capabilities(capabilities);
 
     run.start_unix_ns = clocks::origin(inputs, &mut found)?;

@@ -112,7 +112,7 @@ impl Job {
         Ok(saved)
     }
 
-    /// Samples and counts a running process until it ends, the duration passes or the caller is
+    /// Samples and counts a running process and its descendants until it ends, the duration passes or the caller is
     /// sent a signal such as SIGINT. The process is left running.
     ///
     /// # Errors
@@ -197,7 +197,7 @@ impl Session {
                     plan,
                     &format!("CPU timers have no memory to share: {error}; and {why}"),
                 ),
-                Some(Ok(timers)) => {
+                Some(Ok(mut timers)) => {
                     let (name, value) = timers.variable();
                     environment.set(name, value);
                     environment.preload(&agent.path);
@@ -205,6 +205,7 @@ impl Session {
                     let _ = rustix::process::setrlimit(Resource::Nofile, inherited_limit);
                     waiting = Waiting::fork(command, &environment, &self.signals)?;
                     raise_descriptor_limit();
+                    timers.follow_states(waiting.child.pid(), plan.options.delay.is_zero());
                     SamplerSetup::by_timers(plan, timers, &why)
                 }
             },
@@ -225,15 +226,19 @@ impl Session {
             return Err(Error::Attach(pid, "there is no such process".into()));
         }
         raise_descriptor_limit();
-        let mut setup = SamplerSetup::by_perf(&self.plan, Target::Running(pid))
+        let tree = processes::with_descendants(pid);
+        let mut setup = SamplerSetup::by_perf(&self.plan, Target::Running(tree.watchable.clone()))
             .map_err(|why| Error::Attach(pid, why.to_string()))?;
         setup.notes.push(notices::attached().into());
+        if tree.foreign > 0 {
+            setup.notes.push(notices::descendants_refused(tree.foreign).into());
+        }
         let words = fs::read(format!("/proc/{pid}/cmdline")).unwrap_or_default();
         let words =
             String::from_utf8_lossy(&words).split_terminator('\0').map(String::from).collect();
         let launch = Launch { was_running: true, ..self.describe(pid, words) };
-        let monitor =
-            self.monitor(&launch, setup, ProcessCounters::attach(pid, &self.plan.events))?;
+        let counters = ProcessCounters::attach_all(&tree.watchable, &self.plan.events);
+        let monitor = self.monitor(&launch, setup, counters)?;
         Ok((launch, monitor))
     }
 

@@ -149,6 +149,7 @@ impl Monitor {
     fn drain(&mut self) {
         if let Some(sampler) = &mut self.sampler {
             sampler.drain(&mut |seen| self.notes.observe(seen));
+            self.notes.write_switches();
         }
     }
 

@@ -2,16 +2,20 @@
 //!
 //! A sample is written as a reference to a stack, and a stack as a frame and a reference to the stack
 //! beneath it. Each stack and each file of code is defined the first time that it is needed, and is
-//! numbered by how many came before it.
+//! numbered by how many came before it. Switches are many and small, so each thread's are gathered
+//! into one note.
 
 use std::{
     collections::{BTreeMap, BTreeSet},
     ops::Range,
 };
 
-use crosscut_journal::{Address, Change, Code, Loss, Note, Record, Stream};
-use crosscut_sampler::{self as sampler, Observation, Sample, Truncation};
+use crosscut_journal::{Address, Change, Code, Loss, Note, Record, RunState, Stream};
+use crosscut_sampler::{self as sampler, Blocked, Observation, Sample, Truncation};
 use foldhash::HashMap;
+
+/// The most switches in one note, which then takes a few kilobytes.
+const SWITCHES_PER_NOTE: usize = 1024;
 
 /// What tells one [`Code`] from another.
 #[derive(PartialEq, Eq, Hash)]
@@ -37,6 +41,9 @@ pub(crate) struct NoteWriter {
     truncations: BTreeMap<Truncation, u64>,
     codes: HashMap<CodeKey, u32>,
     stacks: HashMap<(Option<u32>, Option<Address>), u32>,
+    /// The switches that are yet to be written, with their times, by process and thread.
+    switches: HashMap<(u32, u32), Vec<(u64, RunState)>>,
+    has_dropped_switches: bool,
 }
 
 impl NoteWriter {
@@ -51,6 +58,8 @@ impl NoteWriter {
             truncations: BTreeMap::new(),
             codes: HashMap::default(),
             stacks: HashMap::default(),
+            switches: HashMap::default(),
+            has_dropped_switches: false,
         }
     }
 
@@ -86,7 +95,37 @@ impl NoteWriter {
                     self.write(Note::Change { time_ns, pid, tid, change });
                 }
             }
+            Observation::Switch { time_ns, pid, tid, state } => {
+                self.switches.entry((pid, tid)).or_default().push((time_ns, state));
+            }
+            Observation::SwitchesLost(from_ns, to_ns) => {
+                self.write_essential(Note::SwitchesLost(from_ns, to_ns));
+            }
+            Observation::Blocked(blocked) => _ = self.blocked(&blocked),
             _ => {}
+        }
+    }
+
+    /// Call this after each batch of observations.
+    pub(crate) fn write_switches(&mut self) {
+        let mut dropped_from_ns = None;
+        for ((pid, tid), switches) in std::mem::take(&mut self.switches) {
+            for switches in switches.chunks(SWITCHES_PER_NOTE) {
+                let mut previous_ns = 0;
+                let step = |&(time_ns, state): &(u64, RunState)| {
+                    (time_ns.wrapping_sub(std::mem::replace(&mut previous_ns, time_ns)), state)
+                };
+                let steps = switches.iter().map(step).collect();
+                if self.write(Note::Switches { pid, tid, steps }).is_none() {
+                    let (first_ns, _) = switches[0];
+                    dropped_from_ns = Some(first_ns.min(dropped_from_ns.unwrap_or(u64::MAX)));
+                }
+            }
+        }
+        // A stream that is full stays so. Each thread's last state must not seem to last.
+        if let Some(from_ns) = dropped_from_ns.filter(|_| !self.has_dropped_switches) {
+            self.has_dropped_switches = true;
+            self.write_essential(Note::SwitchesLost(from_ns, u64::MAX));
         }
     }
 
@@ -114,13 +153,26 @@ impl NoteWriter {
         })
     }
 
-    fn sample(&mut self, sample: &Sample<'_>) -> Option<()> {
+    fn blocked(&mut self, blocked: &Blocked<'_>) -> Option<()> {
+        let Blocked { ref sample, until_ns: to_ns, call, wakers, .. } = *blocked;
+        let Sample { time_ns: from_ns, pid, tid, .. } = *sample;
+        let stack = self.stack_of(sample)?;
+        self.write(Note::Blocked { from_ns, to_ns, pid, tid, stack, call: call.into(), wakers })
+    }
+
+    /// Defines a sample's stack, and gives its ID if it has any frame; `None` if there is no room.
+    fn stack_of(&mut self, sample: &Sample<'_>) -> Option<Option<u32>> {
         let mut stack =
             if sample.truncation.is_none() { None } else { Some(self.stack(None, None)?) };
         for &frame in sample.frames.iter().rev() {
             let frame = self.address(sample, frame)?;
             stack = Some(self.stack(stack, Some(frame))?);
         }
+        Some(stack)
+    }
+
+    fn sample(&mut self, sample: &Sample<'_>) -> Option<()> {
+        let stack = self.stack_of(sample)?;
         let Sample { time_ns, pid, tid, weight, .. } = *sample;
         self.write(Note::Sample { time_ns, pid, tid, weight, stack })?;
         if let Some(cause) = sample.truncation {

@@ -85,3 +85,10 @@ pub(crate) fn still_running() -> Notice {
         "the program is still running, so the journal is kept; recover it again once it ends",
     )
 }
+
+pub(crate) fn descendants_refused(count: usize) -> Notice {
+    let message = format!(
+        "descendants of the process that are left out, as they are another user's: {count}"
+    );
+    Notice::new("descendants-refused", message).with_figure("count", count as u64)
+}

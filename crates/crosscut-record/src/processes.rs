@@ -1,8 +1,9 @@
 //! What `/proc` says of other processes.
 
-use std::{ffi::OsStr, fs, os::unix::ffi::OsStrExt, path::Path};
+use std::{ffi::OsStr, fs, io, os::unix::ffi::OsStrExt, path::Path};
 
 use crosscut_journal::JOURNAL_VARIABLE;
+use foldhash::HashMap;
 
 /// The text of a process's `status` file.
 pub(crate) struct Status(String);
@@ -43,7 +44,39 @@ pub(crate) fn writers_of(journal: &Path) -> Vec<u32> {
         named
             .is_some_and(|it| fs::canonicalize(OsStr::from_bytes(it)).is_ok_and(|it| it == journal))
     };
+    all_pids().filter(leads_there).collect()
+}
+
+fn all_pids() -> impl Iterator<Item = u32> {
     let entries = fs::read_dir("/proc").into_iter().flatten().flatten();
-    let pids = entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok());
-    pids.filter(leads_there).collect()
+    entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok())
+}
+
+/// A running process and those beneath it.
+pub(crate) struct ProcessTree {
+    /// The root comes first.
+    pub(crate) watchable: Vec<u32>,
+    /// How many descendants the caller has no right to watch.
+    pub(crate) foreign: usize,
+}
+
+/// The caller is left out, with its own children, since it may have been started by `root`.
+pub(crate) fn with_descendants(root: u32) -> ProcessTree {
+    let mut children = HashMap::<u32, Vec<u32>>::default();
+    for pid in all_pids().filter(|&pid| pid != std::process::id() && is_running(pid)) {
+        if let Some(parent) = Status::read(pid).and_then(|it| it.field("PPid")?.parse().ok()) {
+            children.entry(parent).or_default().push(pid);
+        }
+    }
+    let mut tree = ProcessTree { watchable: vec![root], foreign: 0 };
+    let mut unvisited = children.remove(&root).unwrap_or_default();
+    while let Some(pid) = unvisited.pop() {
+        // This link asks for the same right as perf_event does.
+        match fs::read_link(format!("/proc/{pid}/exe")) {
+            Err(error) if error.kind() == io::ErrorKind::PermissionDenied => tree.foreign += 1,
+            _ => tree.watchable.push(pid),
+        }
+        unvisited.extend(children.remove(&pid).unwrap_or_default());
+    }
+    tree
 }

@@ -164,7 +164,7 @@ impl Drop for Recording {
 
 fn watch_this_process(journal: &Journal, plan: &Plan) -> Result<Monitor, Error> {
     let pid = process::id();
-    let setup = SamplerSetup::by_perf(plan, Target::Running(pid))
+    let setup = SamplerSetup::by_perf(plan, Target::Running(vec![pid]))
         .unwrap_or_else(|why| SamplerSetup::refused(plan, &why));
     let command = std::env::args_os().map(|word| word.to_string_lossy().into()).collect();
     let launch = Launch { was_running: true, ..host::launch(pid, command) };

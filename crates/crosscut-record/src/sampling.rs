@@ -40,6 +40,7 @@ impl SamplerSetup {
                 None => start_sampling(&mut sampler, plan, CPU_CLOCK, cpu_time)?,
             });
         }
+        sampler.follow_states(plan.options.samples, plan.options.delay.is_zero());
         Ok(Self { sampler: Some(Box::new(sampler)), sees_every_process: true, notes })
     }
 

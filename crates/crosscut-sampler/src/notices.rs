@@ -32,6 +32,37 @@ pub(crate) fn throttled() -> Notice {
     )
 }
 
+pub(crate) fn no_states(cause: &str) -> Notice {
+    let message = format!("it is not known when threads were blocked or preempted: {cause}");
+    Notice::new("thread-states-refused", message).because(cause)
+}
+
+pub(crate) fn states_polled() -> Notice {
+    Notice::new(
+        "thread-states-polled",
+        "without perf_event, threads were polled: their totals are measured, but only waits that \
+         outlast a poll explain idle time, and it is not known who woke whom",
+    )
+}
+
+pub(crate) fn switches_lost(count: u64) -> Notice {
+    let message = format!(
+        "the kernel dropped {count} thread switches, so the threads' times leave those moments \
+         out; raise \"ulimit -l\""
+    );
+    Notice::new("thread-switches-lost", message).with_figure("count", count)
+}
+
+pub(crate) fn blocked_stacks_refused(refused: u64, tried: u64) -> Notice {
+    let message = format!(
+        "{refused} of {tried} blocked threads' stacks could not be read without the right to trace \
+         them: let \"crosscut record\" start the program, or run it as root"
+    );
+    Notice::new("blocked-stacks-refused", message)
+        .with_figure("count", refused)
+        .with_figure("tried", tried)
+}
+
 /// `happened` says whether any process of the program reported an incident.
 pub(crate) fn of_timers(happened: impl Fn(Incident) -> bool) -> Vec<Notice> {
     let mut notices = Vec::new();

@@ -2,7 +2,7 @@
 
 use std::{os::fd::BorrowedFd, path::Path};
 
-use crosscut_journal::Notice;
+use crosscut_journal::{Notice, RunState, Wakers};
 use crosscut_unwind::AddressSpace;
 
 use crate::{Files, Truncation};
@@ -15,7 +15,7 @@ pub trait Sampler {
     /// Becomes readable when [`drain`](Self::drain) should be called sooner than that.
     fn alarm(&self) -> Option<BorrowedFd<'_>>;
 
-    /// Turns samples on or off, where they can be stopped at their source.
+    /// Turns samples and thread states on or off, where they can be stopped at their source.
     fn set_sampling(&mut self, is_on: bool);
 
     /// The files of all the code that was seen, and what went unsampled, with the cause.
@@ -40,6 +40,34 @@ pub enum Observation<'a> {
         /// What changed.
         change: Change<'a>,
     },
+    /// A thread entered a state. Those of one thread come in order of time.
+    Switch {
+        /// When, on `CLOCK_MONOTONIC`.
+        time_ns: u64,
+        /// The process.
+        pid: u32,
+        /// The thread.
+        tid: u32,
+        /// The state.
+        state: RunState,
+    },
+    /// Switches between these two times were lost.
+    SwitchesLost(u64, u64),
+    /// A blocked thread's stack.
+    Blocked(Blocked<'a>),
+}
+
+/// Where a thread was blocked. It holds only if the thread did not run while it was being read.
+#[non_exhaustive]
+pub struct Blocked<'a> {
+    /// Its stack, and when the reading began.
+    pub sample: Sample<'a>,
+    /// When the reading ended.
+    pub until_ns: u64,
+    /// Its system call, such as `read`.
+    pub call: &'static str,
+    /// Who can end that call.
+    pub wakers: Wakers,
 }
 
 /// How a thread or its process changed.
@@ -65,7 +93,7 @@ pub enum Change<'a> {
     ProcessEnded,
 }
 
-/// What a running thread was doing at one moment.
+/// What a thread was doing at one moment.
 #[non_exhaustive]
 pub struct Sample<'a> {
     /// The moment, on `CLOCK_MONOTONIC`.

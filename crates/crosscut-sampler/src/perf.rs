@@ -16,6 +16,7 @@ use crate::{
     Change, Files, Observation, Sampler, notices,
     records::Reader,
     rings::Rings,
+    switches::Switches,
     tree::{ThreadAt, name_of, threads_of},
     truncation::MOST_STACK_BYTES,
 };
@@ -25,15 +26,17 @@ const CHANGE_RING_BYTES: usize = 128 << 10;
 /// The most memory to ask for the sample rings of all CPUs, and of one.
 const ALL_RINGS_BYTES: usize = 64 << 20;
 const RING_BYTES: usize = 4 << 20;
+/// It holds some 40,000 switches, which outlasts the copying of a large library's tables.
+const SWITCH_RING_BYTES: usize = 1 << 20;
 
 /// What to sample.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Target {
     /// A child that has forked and is waiting to `exec`, from that `exec` on.
     AtExec(u32),
-    /// A running process, except for the calling thread.
-    Running(u32),
+    /// Running processes, except for the calling thread.
+    Running(Vec<u32>),
 }
 
 /// What makes the kernel take a sample.
@@ -72,8 +75,9 @@ pub struct PerfSampler {
     samples: Rings,
     alarm: OwnedFd,
     reader: Reader,
-    /// A running process that is yet to be described.
-    unmet: Option<ThreadAt>,
+    switches: Option<Switches>,
+    /// The threads that were running already, and are yet to be described.
+    unmet: Vec<ThreadAt>,
     notices: Vec<Notice>,
 }
 
@@ -82,16 +86,21 @@ impl PerfSampler {
     pub fn watch(target: Target) -> Result<Self, Refusal> {
         let refused = |error| Refusal::new(&error, cpu_clock());
         let own_tid = rustix::thread::gettid().as_raw_nonzero().get().cast_unsigned();
-        let (threads, unmet) = match target {
-            Target::AtExec(pid) => (vec![pid], None),
-            Target::Running(pid) => {
-                let threads = threads_of(pid).into_iter().filter(|tid| *tid != own_tid);
-                (threads.collect(), Some(ThreadAt { time_ns: monotonic_ns(), pid, tid: pid }))
+        let (threads, unmet) = match &target {
+            Target::AtExec(pid) => (vec![*pid], Vec::new()),
+            Target::Running(pids) => {
+                let time_ns = monotonic_ns();
+                let of_process = |&pid: &u32| {
+                    threads_of(pid).into_iter().map(move |tid| ThreadAt { time_ns, pid, tid })
+                };
+                let all = pids.iter().flat_map(of_process);
+                let unmet: Vec<_> = all.filter(|thread| thread.tid != own_tid).collect();
+                (unmet.iter().map(|thread| thread.tid).collect(), unmet)
             }
         };
         let alarm =
             epoll::create(epoll::CreateFlags::CLOEXEC).map_err(|errno| refused(errno.into()))?;
-        let mut event = inherited(target, true);
+        let mut event = inherited(&target, true);
         // perf-event2 misreads the path of a plain MMAP record that ends in a time.
         event.event(Software::DUMMY).mmap(true).mmap2(true).comm(true).comm_exec(true).task(true);
         event.sample_id_all(true).wakeup_watermark(1);
@@ -119,13 +128,68 @@ impl PerfSampler {
             Ok((rings, cpus))
         })
         .map_err(refused)?;
-        let (samples, reader, notices) = Default::default();
-        Ok(Self { target, threads, cpus, changes, samples, alarm, reader, unmet, notices })
+        let (samples, switches, reader, notices) = Default::default();
+        Ok(Self {
+            target,
+            threads,
+            cpus,
+            changes,
+            samples,
+            switches,
+            alarm,
+            reader,
+            unmet,
+            notices,
+        })
+    }
+
+    /// Follows the threads' states too, from the start if `is_on`. If it cannot, a notice says why.
+    ///
+    /// Call this after [`sample`](Self::sample), which has the greater need of locked memory.
+    pub fn follow_states(&mut self, wants_stacks: bool, is_on: bool) {
+        let mut event = inherited(&self.target, is_on);
+        event.event(Software::DUMMY).context_switch(true).task(true).comm(true).comm_exec(true);
+        event.sample_id_all(true);
+        let opened = shrinking(SWITCH_RING_BYTES, 4 << 10, |ring_bytes| {
+            event.wakeup_watermark(ring_bytes / 4);
+            let mut rings = Rings::default();
+            for &cpu in &self.cpus {
+                rings.add_cpu(&mut event, cpu, &self.threads, ring_bytes, &self.alarm)?;
+            }
+            Ok(rings)
+        });
+        match opened {
+            Ok(rings) => {
+                let switches = self.switches.insert(Switches::new(rings, wants_stacks, is_on));
+                if is_on {
+                    switches.ask_states(self.unmet.iter().map(|thread| (thread.pid, thread.tid)));
+                }
+            }
+            Err(error) => {
+                let cause = Refusal::new(&error, cpu_clock());
+                self.notices.push(notices::no_states(&cause.0));
+            }
+        }
+    }
+
+    /// Describes the threads that were running before the sampler was.
+    fn meet_threads(&mut self, sink: &mut dyn FnMut(Observation<'_>)) {
+        for threads in std::mem::take(&mut self.unmet).chunk_by(|a, b| a.pid == b.pid) {
+            let first = ThreadAt { tid: threads[0].pid, ..threads[0] };
+            name_of(first.pid, first.tid).inspect(|name| first.report(sink, Change::Runs(name)));
+            for thread in threads {
+                name_of(thread.pid, thread.tid)
+                    .inspect(|name| thread.report(sink, Change::Named(name)));
+            }
+            self.reader.tree.read_maps(first, sink);
+            let process = self.reader.tree.processes.entry(first.pid).or_default();
+            process.threads.extend(threads.iter().map(|thread| thread.tid));
+        }
     }
 
     /// Takes samples too, from the start if `is_on`. The result is whether time in the kernel is among them.
     pub fn sample(&mut self, trigger: Trigger, is_on: bool) -> Result<bool, Refusal> {
-        let mut event = inherited(self.target, is_on);
+        let mut event = inherited(&self.target, is_on);
         event
             .sample(SampleFlag::REGS_USER | SampleFlag::STACK_USER)
             .sample_regs_user(Registers::PERF_MASK);
@@ -193,7 +257,7 @@ fn cpu_clock() -> PerfEvent {
     PerfEvent::new(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK.into())
 }
 
-fn inherited(target: Target, is_on: bool) -> Builder<'static> {
+fn inherited(target: &Target, is_on: bool) -> Builder<'static> {
     let waits = matches!(target, Target::AtExec(_));
     let mut event = Builder::new(Software::CPU_CLOCK);
     event.inherit(true).enable_on_exec(is_on && waits).enabled(is_on && !waits);
@@ -217,15 +281,7 @@ fn shrinking<T>(
 
 impl Sampler for PerfSampler {
     fn drain(&mut self, sink: &mut dyn FnMut(Observation<'_>)) {
-        if let Some(thread) = self.unmet.take() {
-            name_of(thread.pid, thread.pid).inspect(|name| thread.report(sink, Change::Runs(name)));
-            for &tid in &self.threads {
-                name_of(thread.pid, tid)
-                    .inspect(|name| ThreadAt { tid, ..thread }.report(sink, Change::Named(name)));
-            }
-            self.reader.tree.read_maps(thread, sink);
-            self.reader.tree.processes.entry(thread.pid).or_default().threads.extend(&self.threads);
-        }
+        self.meet_threads(sink);
         let mut edges = Vec::with_capacity(256);
         let _ = epoll::wait(
             &self.alarm,
@@ -235,6 +291,10 @@ impl Sampler for PerfSampler {
         let now_ns = monotonic_ns();
         self.reader.read_changes(&mut self.changes.rings, &mut self.samples.rings);
         self.reader.report(&mut self.samples.rings, now_ns, sink);
+        if let Some(switches) = &mut self.switches {
+            switches.report(now_ns, sink);
+            switches.report_stacks(&mut self.reader.tree, sink);
+        }
     }
 
     fn alarm(&self) -> Option<BorrowedFd<'_>> {
@@ -243,6 +303,9 @@ impl Sampler for PerfSampler {
 
     fn set_sampling(&mut self, is_on: bool) {
         self.samples.set_enabled(is_on);
+        if let Some(switches) = &mut self.switches {
+            switches.set_enabled(is_on, self.reader.tree.threads());
+        }
     }
 
     fn finish(mut self: Box<Self>) -> (Files, Vec<Notice>) {
@@ -257,6 +320,7 @@ impl Sampler for PerfSampler {
         if self.reader.waiting.was_throttled {
             self.notices.push(notices::throttled());
         }
+        self.notices.extend(self.switches.iter().flat_map(Switches::notices));
         (self.reader.tree.files, self.notices)
     }
 }

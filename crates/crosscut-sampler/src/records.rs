@@ -108,7 +108,7 @@ impl Reader {
     fn unwind(&mut self, sample: RawSample, sink: Sink<'_>) {
         let RawSample { thread, weight, registers, stack } = sample;
         let truncation = self.tree.walk(thread.pid, registers, &stack, self.stack_bytes);
-        self.tree.report(thread, weight, truncation, sink);
+        sink(Observation::Sample(self.tree.sample(thread, weight, truncation)));
     }
 
     fn apply(&mut self, thread: ThreadAt, event: Event, sink: Sink<'_>) {

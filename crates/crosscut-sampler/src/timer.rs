@@ -13,7 +13,8 @@ use foldhash::HashMap;
 
 use crate::{
     Change, Files, Observation, Sampler, notices,
-    tree::{ThreadAt, Tree, name_of, parent_of},
+    polling::Poller,
+    tree::{Sink, ThreadAt, Tree, name_of, parent_of},
     truncation::MOST_STACK_BYTES,
 };
 
@@ -27,6 +28,8 @@ pub struct TimerSampler {
     tree: Tree,
     programs: HashMap<u32, Program>,
     lost: u64,
+    poller: Poller,
+    is_on: bool,
 }
 
 #[derive(Default)]
@@ -40,7 +43,31 @@ impl TimerSampler {
     /// Asks for a sample every `period_ns` of each thread's CPU time.
     pub fn new(period_ns: u64) -> io::Result<Self> {
         let (buffer, file) = SampleBuffer::create(period_ns)?;
-        Ok(Self { buffer, file, tree: Tree::default(), programs: HashMap::default(), lost: 0 })
+        Ok(Self {
+            buffer,
+            file,
+            tree: Tree::default(),
+            programs: HashMap::default(),
+            lost: 0,
+            poller: Poller::default(),
+            is_on: false,
+        })
+    }
+
+    /// Follows the states of this process's threads and of its descendants', from the start if `is_on`.
+    pub fn follow_states(&mut self, pid: u32, is_on: bool) {
+        self.programs.entry(pid).or_default();
+        self.poller.follow(pid);
+        self.is_on = is_on;
+    }
+
+    fn poll_states(&mut self, sink: Sink<'_>) {
+        let is_news = |pid| {
+            let is_new = !self.programs.contains_key(&pid);
+            self.programs.entry(pid).or_default();
+            is_new
+        };
+        self.poller.poll(&mut self.tree, is_news, sink);
     }
 
     /// The environment variable that leads the agent here, with its value.
@@ -54,7 +81,7 @@ impl TimerSampler {
 
 impl Sampler for TimerSampler {
     fn drain(&mut self, sink: &mut dyn FnMut(Observation<'_>)) {
-        let (tree, programs) = (&mut self.tree, &mut self.programs);
+        let Self { tree, programs, poller, .. } = self;
         self.buffer.empty(|sample| {
             let thread = ThreadAt { time_ns: sample.time_ns, pid: sample.pid, tid: sample.tid };
             let name =
@@ -70,6 +97,7 @@ impl Sampler for TimerSampler {
             if program.start_ns < sample.program_ns {
                 *program = Program { start_ns: sample.program_ns, ..Program::default() };
                 tree.processes.remove(&thread.pid);
+                poller.follow(thread.pid);
                 let process_name = name_of(thread.pid, thread.pid);
                 ThreadAt { time_ns: sample.program_ns, tid: thread.pid, ..thread }
                     .report(sink, Change::Runs(process_name.as_deref().unwrap_or(&name)));
@@ -86,20 +114,27 @@ impl Sampler for TimerSampler {
                 program.maps_read_ns = thread.time_ns + if has_more { 0 } else { REREAD_NS };
                 truncation = walk(tree);
             }
-            tree.report(thread, sample.weight, truncation, sink);
+            sink(Observation::Sample(tree.sample(thread, sample.weight, truncation)));
         });
         let lost = self.buffer.incident(Incident::Lost);
         sink(Observation::Lost(lost.saturating_sub(std::mem::replace(&mut self.lost, lost))));
+        if self.is_on {
+            self.poll_states(sink);
+        }
     }
 
     fn alarm(&self) -> Option<BorrowedFd<'_>> {
         None
     }
 
-    fn set_sampling(&mut self, _is_on: bool) {}
+    fn set_sampling(&mut self, is_on: bool) {
+        self.is_on = is_on;
+        self.poller.pause();
+    }
 
     fn finish(self: Box<Self>) -> (Files, Vec<Notice>) {
-        let notices = notices::of_timers(|incident| self.buffer.incident(incident) > 0);
+        let mut notices = notices::of_timers(|incident| self.buffer.incident(incident) > 0);
+        notices.extend(self.poller.notices());
         (self.tree.files, notices)
     }
 }

@@ -54,7 +54,7 @@ impl Tree {
     }
 
     /// Walks `stack`, of which at most `most_bytes` were copied, and says why the walk stopped
-    /// short if it did. Follow it with [`report`](Self::report).
+    /// short if it did. Follow it with [`sample`](Self::sample).
     pub(crate) fn walk(
         &mut self,
         pid: u32,
@@ -72,19 +72,38 @@ impl Tree {
         Some(Truncation::of_walk(end, stack.len(), most_bytes))
     }
 
-    pub(crate) fn report(
+    /// The same for a blocked thread, whose memory `read` gives.
+    pub(crate) fn walk_blocked(
+        &mut self,
+        pid: u32,
+        ip: u64,
+        sp: u64,
+        read: impl Fn(u64) -> Option<u64>,
+    ) -> Option<Truncation> {
+        let space = &self.processes.entry(pid).or_default().space;
+        let end = self.walker.walk_blocked(space, ip, sp, read, &mut self.frames).err()?;
+        Some(Truncation::of_walk(end, 0, usize::MAX))
+    }
+
+    /// The stack that was walked last.
+    pub(crate) fn sample(
         &mut self,
         thread: ThreadAt,
         weight: u32,
         truncation: Option<Truncation>,
-        sink: Sink<'_>,
-    ) {
+    ) -> Sample<'_> {
         let (ThreadAt { time_ns, pid, tid }, frames) = (thread, &self.frames);
         let space = &self.processes.entry(pid).or_default().space;
         for (image, _) in frames.iter().filter_map(|&frame| space.locate(frame)) {
             self.files.note_use(image);
         }
-        sink(Observation::Sample(Sample { time_ns, pid, tid, weight, frames, truncation, space }));
+        Sample { time_ns, pid, tid, weight, frames, truncation, space }
+    }
+
+    /// The process and thread IDs of all the threads that are known to be alive.
+    pub(crate) fn threads(&self) -> impl Iterator<Item = (u32, u32)> {
+        let processes = self.processes.iter();
+        processes.flat_map(|(&pid, process)| process.threads.iter().map(move |&tid| (pid, tid)))
     }
 }
 
@@ -102,4 +121,14 @@ pub(crate) fn parent_of(pid: u32) -> Option<u32> {
 pub(crate) fn name_of(pid: u32, tid: u32) -> Option<String> {
     let name = fs::read(format!("/proc/{pid}/task/{tid}/comm")).ok()?;
     Some(String::from_utf8_lossy(name.trim_ascii_end()).into())
+}
+
+/// Whether a thread waits for something other than a CPU; `None` if it has ended.
+pub(crate) fn is_blocked(pid: u32, tid: u32) -> Option<bool> {
+    let stat = fs::read(format!("/proc/{pid}/task/{tid}/stat")).ok()?;
+    // The state follows the name, which is in parentheses and can hold any byte.
+    match stat.rsplit(|&byte| byte == b')').next()?.trim_ascii_start().first()? {
+        b'Z' | b'X' => None,
+        state => Some(*state != b'R'),
+    }
 }

@@ -19,6 +19,9 @@ row! {
         /// The line on which it begins, where only that tells it from others of its name and file.
         #[serde(skip)]
         pub first_line: Option<u32>,
+        /// Whether its module is a library that a package manager installed.
+        #[serde(skip)]
+        pub is_installed: bool,
     }
 }
 
@@ -79,6 +82,8 @@ pub enum FunctionKind {
     Managed,
     /// Not code: the root of each stack that could not be walked to its thread's start.
     Truncated,
+    /// The system call in which a thread was blocked, named like `sys_read`.
+    SystemCall,
 }
 
 row! {

@@ -12,7 +12,7 @@ use crate::{Call, Command, Dependency, Mark, Reading, Sample, Series, Span, Thre
 pub struct Events {
     /// Device commands.
     pub commands: Series<Command>,
-    /// The host's waits, builds and shared launches and, in an import, all its other calls.
+    /// The host's waits, builds and shared launches, and its other calls that can take long.
     pub calls: Series<Call>,
     /// CPU samples.
     pub samples: Series<Sample>,

@@ -97,8 +97,13 @@ row! {
         ..
         /// Its stack throughout, if it kept one that is known, in [`Trace::stacks`](crate::Trace::stacks).
         pub stack: Option<StackId>,
-        /// The spans open on the thread, in [`Trace::scopes`](crate::Trace::scopes).
+        /// The spans open on the thread, in [`Trace::scopes`](crate::Trace::scopes). A running thread
+        /// opens and closes spans, so it has none here.
         pub scope: Option<StackId>,
+        /// The thread that ended its wait or that created it, if the evidence points to just one.
+        pub woken_by: Option<Id<Thread>>,
+        /// Whether only its length was measured. It may then lie some milliseconds off.
+        pub approximate: bool,
     }
 }
 
@@ -114,4 +119,6 @@ pub enum Activity {
     Blocked,
     /// It is not known. A tracer saw the thread's stack, but not whether it had a CPU.
     Unknown,
+    /// It came into being. This state has no length.
+    Created,
 }

@@ -69,6 +69,7 @@ impl Run {
             host_calls: !is_trtexec,
             wall_time: !is_trtexec,
             per_iteration: is_trtexec,
+            blocked_stacks: false,
         })
     }
 
@@ -124,6 +125,8 @@ pub struct Capabilities {
     pub wall_time: bool,
     /// Totals cover as many iterations as a benchmark chose to run, so only their means compare.
     pub per_iteration: bool,
+    /// Blocked threads' stacks could be read, so a function that is in none of them did not block.
+    pub blocked_stacks: bool,
 }
 
 /// Where a trace came from.

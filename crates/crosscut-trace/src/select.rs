@@ -11,7 +11,8 @@ use crate::{
 /// Which events to keep. The default keeps all.
 ///
 /// A command belongs to the time at which it started to run. Calls, spans and thread states are cut
-/// to the range. Readings and dependencies are always kept.
+/// to the range. Readings and dependencies are always kept. The times in which a thread ran belong to
+/// no scope, and are kept with their thread.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Selection {
@@ -32,19 +33,25 @@ impl Default for Selection {
 impl Selection {
     /// Whether it keeps what happens on `thread` while the spans of `scope` are open.
     pub fn includes(&self, thread: Id<Thread>, scope: Option<StackId>) -> bool {
-        let is_marked = |marks: &[bool], index: usize| marks.get(index) == Some(&true);
-        let has_thread = self.threads.as_ref().is_none_or(|kept| is_marked(kept, thread.index()));
         let has_scope = match &self.scopes {
             None => true,
             Some(kept) => scope.is_some_and(|scope| is_marked(kept, scope.index())),
         };
-        has_thread && has_scope
+        self.includes_thread(thread) && has_scope
+    }
+
+    fn includes_thread(&self, thread: Id<Thread>) -> bool {
+        self.threads.as_ref().is_none_or(|kept| is_marked(kept, thread.index()))
     }
 
     pub(crate) fn apply(&self, trace: &mut Trace) {
         let select = Select { selection: self, sites: &trace.sites };
         let Ok(()) = parts::visit_series(&mut SelectParts { select, events: &mut trace.events });
     }
+}
+
+fn is_marked(marks: &[bool], index: usize) -> bool {
+    marks.get(index) == Some(&true)
 }
 
 struct SelectParts<'a> {
@@ -85,6 +92,10 @@ impl Visitor for Select<'_> {
 
     fn owner(&mut self, thread: Id<Thread>, scope: Option<StackId>) -> Option<()> {
         self.selection.includes(thread, scope).then_some(())
+    }
+
+    fn owning_thread(&mut self, thread: Id<Thread>) -> Option<()> {
+        self.selection.includes_thread(thread).then_some(())
     }
 
     fn owning_site(&mut self, site: Id<Site>, _: bool) -> Option<()> {

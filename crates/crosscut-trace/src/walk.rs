@@ -73,6 +73,11 @@ pub trait Visitor {
         Some(())
     }
 
+    /// The thread of an event during which spans can open and close.
+    fn owning_thread(&mut self, _thread: Id<Thread>) -> Option<()> {
+        Some(())
+    }
+
     /// The site that an event belongs to, and whether that must have a queue.
     fn owning_site(&mut self, _site: Id<Site>, _needs_queue: bool) -> Option<()> {
         Some(())

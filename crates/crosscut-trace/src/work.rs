@@ -30,7 +30,8 @@ impl Operation {
 pub enum Class {
     /// A command that runs code.
     Kernel,
-    /// A command that reads, writes, copies, fills, maps or migrates memory.
+    /// A command that reads, writes, copies, fills, maps or migrates memory; or a call that copies without
+    /// a command, as creating a buffer from the host's data does.
     Transfer,
     /// Any other command or call, such as a marker or an allocation.
     Other,

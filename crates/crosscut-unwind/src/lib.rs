@@ -1,6 +1,7 @@
 #![doc = include_str!("../README.md")]
 #![cfg(target_os = "linux")]
 
+mod blocked;
 mod image;
 mod maps;
 #[allow(unsafe_code)]

@@ -1,6 +1,6 @@
 //! Walks one stack.
 
-use framehop::{CacheNative, FrameAddress, Unwinder};
+use framehop::{CacheNative, FrameAddress, UnwindRegsNative, Unwinder};
 
 use crate::{AddressSpace, Registers, space::is_python, storage::SmallRows};
 
@@ -85,29 +85,39 @@ impl Walker {
     pub(crate) fn follow(
         &mut self,
         space: &AddressSpace,
-        mut frame: FrameAddress,
+        frame: FrameAddress,
         registers: Registers,
         read: impl Fn(u64) -> Option<u64>,
         frames: &mut Vec<u64>,
     ) -> Result<(), Truncation> {
-        let mut state = registers.for_framehop();
+        self.follow_from(space, frame, &mut registers.for_framehop(), read, frames)
+    }
+
+    /// If the walk stops short, `state` is left as it is in the last of the `frames`.
+    #[inline]
+    pub(crate) fn follow_from(
+        &mut self,
+        space: &AddressSpace,
+        mut frame: FrameAddress,
+        state: &mut UnwindRegsNative,
+        read: impl Fn(u64) -> Option<u64>,
+        frames: &mut Vec<u64>,
+    ) -> Result<(), Truncation> {
         while frames.len() < MOST_FRAMES {
             let address = frame.address_for_lookup();
             frames.push(address);
-            let fp = Registers::frame_pointer(&state);
+            let fp = Registers::frame_pointer(state);
             let mut has_read = false;
             let mut has_left_stack = false;
             let caller = match python_caller(space, address, state.sp(), fp, &read) {
                 Some(registers) => {
-                    state = registers.for_framehop();
+                    *state = registers.for_framehop();
                     Ok(Some(registers.ip))
                 }
-                None => {
-                    space.unwinder.unwind_frame(frame, &mut state, &mut self.cache, &mut |at| {
-                        has_read = true;
-                        read(at).ok_or_else(|| has_left_stack = true)
-                    })
-                }
+                None => space.unwinder.unwind_frame(frame, state, &mut self.cache, &mut |at| {
+                    has_read = true;
+                    read(at).ok_or_else(|| has_left_stack = true)
+                }),
             };
             match caller.map(|caller| caller.and_then(FrameAddress::from_return_address)) {
                 Ok(Some(caller)) => frame = caller,

@@ -4,4 +4,5 @@
 mod commands;
 mod dependencies;
 mod script;
+mod states;
 mod threads;

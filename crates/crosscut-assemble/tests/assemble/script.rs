@@ -7,7 +7,7 @@ use std::fs;
 use crosscut_assemble::{Assembled, Sources, assemble};
 use crosscut_journal::{
     Change, Class, CommandId, Device, DeviceTimes, Ending, Journal, Label, Launch, Note, Outcome,
-    Queue, Record, Site, SpanId, TickPair,
+    Queue, Record, RunState, Site, SpanId, TickPair, Wakers,
 };
 use crosscut_trace::{Notice, ProfilingVerbosity, Trace};
 
@@ -79,6 +79,33 @@ impl Script {
 
     pub(crate) fn sample(&mut self, at_us: u64, pid: u32, tid: u32) {
         self.note(Note::Sample { time_ns: host_ns(at_us), pid, tid, weight: 1, stack: None });
+    }
+
+    /// The thread `tid` enters each state at its time.
+    pub(crate) fn switches(&mut self, tid: u32, switches: &[(u64, RunState)]) {
+        let mut previous_ns = 0;
+        let step = |&(at_us, state): &(u64, RunState)| {
+            (host_ns(at_us) - std::mem::replace(&mut previous_ns, host_ns(at_us)), state)
+        };
+        self.note(Note::Switches { pid: PID, tid, steps: switches.iter().map(step).collect() });
+    }
+
+    pub(crate) fn switches_lost(&mut self, from_us: u64, to_us: u64) {
+        self.note(Note::SwitchesLost(host_ns(from_us), host_ns(to_us)));
+    }
+
+    /// The recorder takes 20 µs to read that the thread `tid` is in this system call.
+    pub(crate) fn sight(&mut self, at_us: u64, tid: u32, call: &str, wakers: Wakers) {
+        let (from_ns, to_ns) = (host_ns(at_us), host_ns(at_us + 20));
+        self.note(Note::Blocked {
+            from_ns,
+            to_ns,
+            pid: PID,
+            tid,
+            stack: None,
+            call: call.into(),
+            wakers,
+        });
     }
 
     /// Adds a stream, which `write` fills as the thread `tid`.

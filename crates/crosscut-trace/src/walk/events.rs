@@ -2,8 +2,8 @@
 
 use super::{Visitor, Walk, optional, optional_scope, optional_stack};
 use crate::{
-    Call, Command, Dependency, Id, Label, Launch, Mark, Outcome, Reading, Ready, Sample, Span,
-    Stages, ThreadState,
+    Activity, Call, Command, Dependency, Id, Label, Launch, Mark, Outcome, Reading, Ready, Sample,
+    Span, Stages, ThreadState,
 };
 
 impl Walk for Command {
@@ -134,9 +134,14 @@ impl Walk for ThreadState {
 
     #[inline]
     fn walk(&mut self, visitor: &mut impl Visitor) -> Option<()> {
-        let Self { thread, activity: _, start_ns, end_ns, stack, scope } = self;
-        visitor.owner(*thread, *scope)?;
+        let Self { thread, activity, start_ns, end_ns, stack, scope, woken_by, approximate: _ } =
+            self;
+        match activity {
+            Activity::Running => visitor.owning_thread(*thread)?,
+            _ => visitor.owner(*thread, *scope)?,
+        }
         *thread = visitor.handle(*thread)?;
+        optional(visitor, woken_by);
         optional_stack(visitor, stack);
         optional_scope(visitor, scope);
         visitor.interval(start_ns, end_ns)

@@ -50,7 +50,7 @@ impl Walk for Queue {
 
 impl Walk for Function {
     fn walk(&mut self, visitor: &mut impl Visitor) -> Option<()> {
-        let Self { name, module, file, kind, first_line: _ } = self;
+        let Self { name, module, file, kind, first_line: _, is_installed: _ } = self;
         if *kind == FunctionKind::Kernel && !visitor.keeps(LayerNamesOnly) {
             *name = HIDDEN_KERNEL.into();
             *module = HIDDEN_KERNEL.into();

@@ -52,9 +52,11 @@ columns!(b"STAT" ThreadState {
     3 end_ns: After(start_ns),
     4 stack: Plain,
     5 scope: Plain,
+    6 woken_by: Plain,
+    7 approximate: Plain,
 });
 
-codes!(Activity { Running = 0, Preempted = 1, Blocked = 2, Unknown = 3 });
+codes!(Activity { Running = 0, Preempted = 1, Blocked = 2, Unknown = 3, Created = 4 });
 
 /// No ID is stored as the number 0.
 impl Codec<Option<EventId>> for Step {

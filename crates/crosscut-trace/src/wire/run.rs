@@ -30,6 +30,7 @@ pub(crate) struct RunRow {
     host_calls: bool,
     wall_time: bool,
     per_iteration: bool,
+    blocked_stacks: bool,
 }
 
 columns!(b"RUN " RunRow {
@@ -53,6 +54,7 @@ columns!(b"RUN " RunRow {
     17 host_calls: Plain,
     18 wall_time: Plain,
     19 per_iteration: Plain,
+    20 blocked_stacks: Plain,
 });
 
 codes!(Origin { Recorded = 0, Imported = 1, Merged = 2 });
@@ -81,7 +83,7 @@ impl RunRow {
         };
         let Sampling { event, sampler, period_ns, includes_kernel } =
             sampling.clone().unwrap_or_else(|| Sampling::new("", ""));
-        let Capabilities { host_calls, wall_time, per_iteration } =
+        let Capabilities { host_calls, wall_time, per_iteration, blocked_stacks } =
             stated_capabilities.unwrap_or_default();
         Self {
             origin,
@@ -104,16 +106,24 @@ impl RunRow {
             host_calls,
             wall_time,
             per_iteration,
+            blocked_stacks,
         }
     }
 
     /// `None` if its verbosity is none of TensorRT's.
     pub(crate) fn into_run(self) -> Option<Run> {
         let Self {
-            sampler, period_ns, includes_kernel, host_calls, wall_time, per_iteration, ..
+            sampler,
+            period_ns,
+            includes_kernel,
+            host_calls,
+            wall_time,
+            per_iteration,
+            blocked_stacks,
+            ..
         } = self;
         let sampling = |event| Sampling { event, sampler, period_ns, includes_kernel };
-        let capabilities = Capabilities { host_calls, wall_time, per_iteration };
+        let capabilities = Capabilities { host_calls, wall_time, per_iteration, blocked_stacks };
         Some(Run {
             origin: self.origin,
             command: self.command,

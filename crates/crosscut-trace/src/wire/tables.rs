@@ -24,7 +24,14 @@ columns!(b"DEVC" Device { 0 name: Plain, 1 clock_error_ns: Plain, 2 is_host: Pla
 
 columns!(b"QUEU" Queue { 0 process: Plain, 1 device: Plain, 2 out_of_order: Plain });
 
-columns!(b"FUNC" Function { 0 name: Plain, 1 module: Plain, 2 file: Plain, 3 kind: Coded, 4 first_line: Plain });
+columns!(b"FUNC" Function {
+    0 name: Plain,
+    1 module: Plain,
+    2 file: Plain,
+    3 kind: Coded,
+    4 first_line: Plain,
+    5 is_installed: Plain,
+});
 
 codes!(FunctionKind {
     Program = 0,
@@ -34,6 +41,7 @@ codes!(FunctionKind {
     Profiler = 4,
     Managed = 5,
     Truncated = 6,
+    SystemCall = 7,
 });
 
 columns!(b"LABL" Label { 0 name: Plain, 1 domain: Plain, 2 category: Plain });

@@ -161,3 +161,18 @@ proptest! {
         prop_assert_eq!(series.iter().map(|sample| sample.time_ns).collect::<Vec<_>>(), times);
     }
 }
+
+#[test]
+fn wakers_and_installed_functions_survive_the_file() {
+    let mut trace = everything();
+    trace.functions[Id::at(0)].is_installed = true;
+    let mut capabilities = trace.run.capabilities();
+    capabilities.blocked_stacks = true;
+    trace.run.set_capabilities(capabilities);
+    let state = with(ThreadState::new(Id::at(0), Activity::Created, 2700, 2700), |it| {
+        it.woken_by = Some(Id::at(0));
+        it.approximate = true;
+    });
+    trace.events.thread_states.push(state);
+    assert_eq!(Trace::read(written(&trace).as_slice()).unwrap(), trace);
+}
