@@ -46,7 +46,7 @@ pub fn end_enqueue(journal: &'static Journal, command: Option<CommandId>, is_acc
     }
 }
 
-/// Makes a call in which the host waits or builds, and says whether it was journalled.
+/// Makes a call that is not an enqueue, such as a wait or a build, and says whether it was journalled.
 ///
 /// A wait that has a `queue` is taken to wait for all that was enqueued there before it.
 #[inline(always)]

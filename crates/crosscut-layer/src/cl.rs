@@ -64,6 +64,10 @@ impl Missing for i32 {
     const RESULT: Self = CL_INVALID_VALUE;
 }
 
+impl Missing for () {
+    const RESULT: Self = ();
+}
+
 impl Missing for Handle {
     const RESULT: Self = Self::NULL;
 }

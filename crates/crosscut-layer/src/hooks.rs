@@ -30,12 +30,16 @@ mod callbacks;
 mod commands;
 mod detail;
 mod extensions;
+mod kernel_arguments;
 mod kernels;
 mod lifetimes;
+mod memory;
 mod queues;
+mod set_up;
 mod waits;
 
-use crosscut_capture::wants_detail;
+use crosscut_capture::{Operation, host_call, recording, wants_detail};
+use crosscut_journal::Class;
 
 use crate::cl::Dispatch;
 
@@ -45,15 +49,24 @@ pub(crate) fn install(table: &mut Dispatch) {
     commands::install(table);
     extensions::install(table);
     lifetimes::install(table);
+    memory::install(table);
     queues::install(table);
     waits::install(table);
+    kernels::install(table);
     if wants_detail() {
-        kernels::install(table);
+        kernel_arguments::install(table);
     }
 }
 
-/// The hooks that only the layer has. The first is given no object, so it cannot tell drivers apart.
+/// Makes a call that is neither an enqueue, a wait nor a build, but can take long, and journals it.
+#[inline(always)]
+fn timed<T>(function: &'static str, call: impl FnOnce() -> T) -> T {
+    host_call(recording(), &Operation::new(function, Class::Other), None, call).0
+}
+
+/// The hooks that only the layer has. Most may be given no object, and so cannot tell drivers apart.
 pub(crate) fn install_for_layer(table: &mut Dispatch) {
+    set_up::install(table);
     table.clGetExtensionFunctionAddress = Some(extensions::clGetExtensionFunctionAddress);
     table.clGetExtensionFunctionAddressForPlatform = table
         .clGetExtensionFunctionAddressForPlatform

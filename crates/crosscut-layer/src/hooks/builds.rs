@@ -29,6 +29,13 @@ hooks! {
         })
     }
 
+    /// PoCL compiles every kernel to the end when it is asked for a program's binary.
+    fn clGetProgramInfo(program: Handle, name: u32, size: usize, value: Opaque, needed: *mut usize) -> i32 {
+        let journal = recording().filter(|_| matches!(name, CL_PROGRAM_BINARY_SIZES | CL_PROGRAM_BINARIES));
+        let call = || call!(next(program), clGetProgramInfo(program, name, size, value, needed));
+        host_call(journal, &Operation::new("clGetProgramInfo", Build), None, call).0
+    }
+
     fn clLinkProgram(context: Handle, count: u32, devices: Handles, options: Text,
         input_count: u32, inputs: Handles, notify: Opaque, data: Opaque, status: *mut i32) -> Handle
     {

@@ -4,6 +4,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use crosscut_guest::catching_panics;
 
+use super::timed;
 use crate::{bounds, cl::*, collect::settle_put_off, dispatch::next, handles};
 
 hooks! {
@@ -12,7 +13,7 @@ hooks! {
         if let Some(bytes) = info::<usize>(next(memory).clGetMemObjectInfo, memory, CL_MEM_SIZE) {
             catching_panics(|| bounds::before_buffer_release(bytes as u64));
         }
-        call!(next(memory), clReleaseMemObject(memory))
+        timed("clReleaseMemObject", || call!(next(memory), clReleaseMemObject(memory)))
     }
 
     fn clRetainCommandQueue(queue: Handle) -> i32 {
@@ -26,7 +27,7 @@ hooks! {
     fn clReleaseCommandQueue(queue: Handle) -> i32 {
         settle_put_off();
         let known = handles::queue(queue);
-        let status = call!(next(queue), clReleaseCommandQueue(queue));
+        let status = timed("clReleaseCommandQueue", || call!(next(queue), clReleaseCommandQueue(queue)));
         if let Some(known) = known.filter(|_| status == CL_SUCCESS)
             && known.references.fetch_sub(1, Relaxed) == 1
         {
@@ -37,11 +38,15 @@ hooks! {
 
     fn clReleaseContext(context: Handle) -> i32 {
         settle_put_off();
-        call!(next(context), clReleaseContext(context))
+        timed("clReleaseContext", || call!(next(context), clReleaseContext(context)))
+    }
+
+    fn clReleaseProgram(program: Handle) -> i32 {
+        timed("clReleaseProgram", || call!(next(program), clReleaseProgram(program)))
     }
 
     fn clReleaseKernel(kernel: Handle) -> i32 {
         handles::invalidate();
-        call!(next(kernel), clReleaseKernel(kernel))
+        timed("clReleaseKernel", || call!(next(kernel), clReleaseKernel(kernel)))
     }
 }

@@ -4,6 +4,7 @@ use std::ptr;
 
 use crosscut_guest::catching_panics;
 
+use super::timed;
 use crate::{
     bounds,
     cl::*,
@@ -17,15 +18,20 @@ hooks! {
         let next = next(context);
         create(next, device, flags, None, |forced| {
             let flags = if forced { flags | CL_QUEUE_PROFILING_ENABLE } else { flags };
-            call!(next, clCreateCommandQueue(context, device, flags, status))
+            timed("clCreateCommandQueue", || call!(next, clCreateCommandQueue(context, device, flags, status)))
         })
     }
 
     fn clCreateCommandQueueWithProperties(context: Handle, device: Handle, asked: *const u64, status: *mut i32) -> Handle {
         let next = next(context);
         create_with_list(next, device, asked, |properties| {
-            call!(next, clCreateCommandQueueWithProperties(context, device, properties, status))
+            let call = || call!(next, clCreateCommandQueueWithProperties(context, device, properties, status));
+            timed("clCreateCommandQueueWithProperties", call)
         })
+    }
+
+    fn clFlush(queue: Handle) -> i32 {
+        timed("clFlush", || call!(next(queue), clFlush(queue)))
     }
 
     fn clGetCommandQueueInfo(queue: Handle, name: u32, size: usize, value: Opaque, needed: *mut usize) -> i32 {
