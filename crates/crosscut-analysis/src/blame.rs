@@ -5,9 +5,12 @@
 //! A stack's blame follows from its parent's and its own frame, so one pass over the tree, parents
 //! first, settles all of them.
 
-use crosscut_trace::{FunctionKind, Location, Sample, Series, StackId, Trace};
+use crosscut_trace::{Class, FunctionKind, Location, Sample, StackId, Trace};
 
-use crate::ownership::{is_mpi, is_own};
+use crate::{
+    ownership::{is_mpi, is_own},
+    states::StateTotals,
+};
 
 /// What a stack says about who is running.
 #[derive(Clone, Copy, Default)]
@@ -78,19 +81,30 @@ impl<'a> Blames<'a> {
 
     /// For each thread, whether the driver started it, as a CPU driver does to run kernels.
     ///
-    /// Such a thread makes no call of the device API, and has more samples in the driver's code than
-    /// beneath the program's.
-    pub(crate) fn driver_threads(&self, samples: &Series<Sample>) -> Vec<bool> {
-        let mut balance = vec![0i64; self.trace.threads.len()];
-        for sample in samples.iter() {
-            match self.of(sample.stack) {
-                Blame { own: Some(_), .. } => balance[sample.thread.index()] -= 1,
-                Blame { in_driver: true, .. } => balance[sample.thread.index()] += 1,
+    /// Such a thread neither enqueues, waits nor builds, and more of its stacks are in the driver's
+    /// code than beneath the program's.
+    pub(crate) fn driver_threads(
+        &self,
+        samples: impl Iterator<Item = Sample>,
+        states: &StateTotals,
+    ) -> Vec<bool> {
+        let trace = self.trace;
+        let blocked = states.threads.iter().enumerate().flat_map(|(thread, totals)| {
+            totals.blocked.iter().map(move |((stack, _), _)| (thread, stack))
+        });
+        let mut balance = vec![0i64; trace.threads.len()];
+        for (thread, stack) in samples.map(|it| (it.thread.index(), it.stack)).chain(blocked) {
+            match self.of(stack) {
+                Blame { own: Some(_), .. } => balance[thread] -= 1,
+                Blame { in_driver: true, .. } => balance[thread] += 1,
                 _ => {}
             }
         }
-        for site in self.trace.sites.rows() {
-            balance[site.thread.index()] = 0;
+        // A callback can release objects on any thread.
+        for site in trace.sites.rows() {
+            if site.queue.is_some() || trace.operations[site.operation].class != Class::Other {
+                balance[site.thread.index()] = 0;
+            }
         }
         balance.into_iter().map(|votes| votes > 0).collect()
     }

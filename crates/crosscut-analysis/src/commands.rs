@@ -1,17 +1,12 @@
-//! Totals by kind of command or call.
+//! Totals by kind of command.
 
 use std::{cmp::Reverse, collections::BTreeMap, mem};
 
-use crosscut_trace::{Call, Class, Id, Operation, Trace};
+use crosscut_trace::{Class, Id, Operation};
 use serde::Serialize;
 
 use crate::{
-    Distribution, Spread,
-    canonical::Canonical,
-    context::Context,
-    durations::Durations,
-    tally::{Sums, add},
-    totals::Totals,
+    Distribution, Spread, context::Context, durations::Durations, tally::Sums, totals::Totals,
 };
 
 /// All commands of one name and type.
@@ -50,6 +45,10 @@ pub struct CommandRow {
     pub bytes: Option<u64>,
     /// How `device_ns` varies between ranks.
     pub across_ranks: Option<Spread>,
+    /// The wall time that would be saved if they took no time. Only the costliest few have it.
+    pub gain_ns: Option<u64>,
+    #[serde(skip)]
+    pub(crate) operation: Id<Operation>,
 }
 
 /// What a command does.
@@ -78,21 +77,6 @@ impl CommandClass {
     }
 }
 
-/// All the host's calls of one name, such as its waits.
-#[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
-pub struct CallRow {
-    /// The call, such as `clFinish`.
-    pub name: String,
-    /// How many there were.
-    pub count: u64,
-    /// The host's time in them.
-    pub total_ns: u64,
-    /// How that time varies between calls.
-    #[serde(flatten)]
-    pub distribution: Distribution,
-}
-
 #[derive(Default)]
 struct Group {
     totals: Totals,
@@ -100,7 +84,12 @@ struct Group {
 }
 
 /// `durations` has the device times of each canonical operation.
-pub(crate) fn commands(context: &Context, mut durations: Vec<Durations>) -> Vec<CommandRow> {
+/// `variances` has the variance of their sum, going by like launches.
+pub(crate) fn commands(
+    context: &Context,
+    mut durations: Vec<Durations>,
+    variances: &[f64],
+) -> Vec<CommandRow> {
     let trace = context.trace;
     let mut groups = BTreeMap::<Id<Operation>, Group>::new();
     for (site, totals) in context.sites() {
@@ -116,46 +105,18 @@ pub(crate) fn commands(context: &Context, mut durations: Vec<Durations>) -> Vec<
         failed: totals.failed,
         untimed: totals.untimed,
         device_ns: totals.work.device_ns,
-        distribution: Distribution::of(mem::take(&mut durations[id.index()])),
+        distribution: Distribution::of(mem::take(&mut durations[id.index()]))
+            .with_variance_below(variances[id.index()]),
         enqueue_ns: totals.enqueue_ns.unwrap_or(0),
         measured_enqueue_ns: totals.enqueue_ns,
         queued_ns: totals.queued_ns,
         submitted_ns: totals.submitted_ns,
         bytes: totals.bytes,
         across_ranks: totals.work.device_ns.and_then(|_| context.ranks.spread(&by_rank)),
+        gain_ns: None,
+        operation: id,
     };
     let mut rows: Vec<_> = groups.into_iter().map(row).collect();
     rows.sort_by_key(|row| Reverse((row.device_ns, row.count)));
     rows
-}
-
-/// The calls so far, by canonical operation.
-#[derive(Default)]
-pub(crate) struct CallTotals(BTreeMap<Id<Operation>, CallGroup>);
-
-#[derive(Default)]
-struct CallGroup {
-    total_ns: u64,
-    durations: Durations,
-}
-
-impl CallTotals {
-    pub(crate) fn add(&mut self, trace: &Trace, canonical: &Canonical, call: &Call) {
-        let group = self.0.entry(canonical.operation(&trace.sites[call.site])).or_default();
-        let length_ns = call.end_ns.saturating_sub(call.start_ns);
-        add(&mut group.total_ns, length_ns);
-        group.durations.push(length_ns);
-    }
-
-    pub(crate) fn into_rows(self, trace: &Trace) -> Vec<CallRow> {
-        let row = |(id, CallGroup { total_ns, durations }): (Id<Operation>, CallGroup)| CallRow {
-            name: trace.operations[id].kind.clone(),
-            count: durations.count(),
-            total_ns,
-            distribution: Distribution::of(durations),
-        };
-        let mut rows: Vec<_> = self.0.into_iter().map(row).collect();
-        rows.sort_by_key(|row| Reverse(row.total_ns));
-        rows
-    }
 }

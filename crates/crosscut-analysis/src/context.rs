@@ -1,10 +1,11 @@
 //! What several parts of a report need, worked out once.
 
-use crosscut_trace::{Function, Id, Sample, Series, Site, StackId, Thread, Trace};
+use crosscut_trace::{Function, Id, Label, Location, Sample, Series, Site, StackId, Thread, Trace};
 
 use crate::{
-    blame::Blames, canonical::Canonical, intervals::Intervals, rank_index::RankIndex,
-    totals::Totals, window::Window,
+    IdlePools, blame::Blames, canonical::Canonical, first_launches::StartUp, handoffs::Handoffs,
+    intervals::Intervals, rank_index::RankIndex, states::StateTotals, tally::Sums,
+    thread_calls::ThreadCalls, totals::Totals, window::Window,
 };
 
 pub(crate) struct Context<'a> {
@@ -14,14 +15,20 @@ pub(crate) struct Context<'a> {
     pub(crate) canonical: Canonical,
     pub(crate) blames: Blames<'a>,
     pub(crate) ranks: RankIndex,
-    /// Samples are few beside commands, and are needed many times, so they are kept.
-    pub(crate) samples: Series<Sample>,
+    /// Each thread's. Samples are few beside commands, and are needed many times, so they are kept.
+    pub(crate) samples: Vec<Series<Sample>>,
+    pub(crate) states: StateTotals,
+    pub(crate) calls: ThreadCalls,
+    pub(crate) handoffs: Handoffs,
+    pub(crate) pools: IdlePools,
     /// For each thread, whether a driver started it.
     pub(crate) driver_threads: Vec<bool>,
     /// For each site, its commands.
     pub(crate) site_totals: Vec<Totals>,
     /// For each device, when it was running a command.
     pub(crate) busy: Vec<Intervals>,
+    /// One for each device.
+    pub(crate) start_ups: Vec<StartUp>,
 }
 
 impl<'a> Context<'a> {
@@ -42,9 +49,17 @@ impl<'a> Context<'a> {
         self.trace.run.sampling.as_ref()?.period_ns
     }
 
+    pub(crate) fn all_samples(&self) -> impl Iterator<Item = Sample> {
+        self.samples.iter().flat_map(Series::iter)
+    }
+
+    pub(crate) fn samples_of(&self, thread: Id<Thread>) -> impl Iterator<Item = Sample> {
+        self.samples[thread.index()].iter()
+    }
+
     /// The samples of the program's threads, without those of the driver's.
     pub(crate) fn host_samples(&self) -> impl Iterator<Item = Sample> {
-        self.samples.iter().filter(|sample| !self.driver_threads[sample.thread.index()])
+        self.all_samples().filter(|sample| !self.driver_threads[sample.thread.index()])
     }
 
     /// The function that answers for a stack: the program's own, or else the one that was running.
@@ -54,7 +69,27 @@ impl<'a> Context<'a> {
         Some(self.canonical.function(frame.function))
     }
 
-    pub(crate) fn process_index(&self, thread: Id<Thread>) -> usize {
-        self.trace.threads[thread].process.index()
+    /// What tells one place from another: the program's innermost line or, without one, the span.
+    pub(crate) fn line_or_span(
+        &self,
+        stack: Option<StackId>,
+        scope: Option<StackId>,
+    ) -> (Option<Location>, Option<Id<Label>>) {
+        let line = self.blames.frame(stack).copied();
+        (line, scope.filter(|_| line.is_none()).map(|scope| self.innermost_label(scope)))
+    }
+
+    pub(crate) fn innermost_label(&self, scope: StackId) -> Id<Label> {
+        self.canonical.label(*self.trace.scopes.frame(scope))
+    }
+
+    pub(crate) fn by_innermost_label(&self, scopes: &Sums<StackId>) -> Sums<Id<Label>> {
+        scopes.iter().map(|(scope, ns)| (self.innermost_label(scope), ns)).collect()
+    }
+
+    /// The part of the window in which a device was in its steady state.
+    pub(crate) fn steady_times(&self, device: usize) -> Intervals {
+        let (start_ns, end_ns) = self.start_ups[device].steady;
+        self.window.clip(Intervals::between(start_ns, end_ns))
     }
 }

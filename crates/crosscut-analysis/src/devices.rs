@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::{Idle, context::Context, tally::Work, totals::device_of};
+use crate::{Idle, context::Context, idle::Waiting, tally::Work, totals::device_of};
 
 /// One device; in a merged trace, as one rank saw it.
 #[derive(Clone, Debug, Serialize)]
@@ -20,10 +20,36 @@ pub struct DeviceRow {
     pub commands: u64,
     /// The rest of the time, by what the host was doing.
     pub idle: Option<Idle>,
+    /// Its work without the start-up.
+    pub steady: Option<Steady>,
 }
 
-/// `idles` has one for each device.
-pub(crate) fn devices(context: &Context, idles: Vec<Idle>) -> Vec<DeviceRow> {
+/// The time from the end of a device's start-up to the end of its last command.
+#[derive(Clone, Copy, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Steady {
+    /// When it begins.
+    pub start_ns: u64,
+    /// When it ends.
+    pub end_ns: u64,
+    /// How much of it the report covers.
+    pub duration_ns: u64,
+    /// How much of that the device was busy.
+    pub busy_ns: u64,
+}
+
+impl Steady {
+    fn of(context: &Context, device: usize) -> Option<Self> {
+        let times = context.steady_times(device);
+        let (start_ns, end_ns) = times.extent();
+        let mut busy = context.busy[device].cursor();
+        let busy_ns = times.iter().map(|interval| busy.overlap_ns(interval)).sum();
+        (busy_ns > 0).then(|| Self { start_ns, end_ns, duration_ns: times.total_ns(), busy_ns })
+    }
+}
+
+/// `waiting` has one for each device.
+pub(crate) fn devices(context: &Context, waiting: &[Waiting]) -> Vec<DeviceRow> {
     let trace = context.trace;
     let mut work = vec![Work::default(); trace.devices.len()];
     for (site, totals) in context.sites() {
@@ -36,7 +62,7 @@ pub(crate) fn devices(context: &Context, idles: Vec<Idle>) -> Vec<DeviceRow> {
         ranks[queue.device.index()] = trace.processes[queue.process].rank;
     }
     let has_host_calls = trace.run.capabilities().host_calls;
-    let rows = trace.devices.iter().zip(idles).map(|((id, device), idle)| {
+    let rows = trace.devices.iter().zip(waiting).map(|((id, device), waiting)| {
         let timed = work[id.index()].device_ns(has_host_calls).is_some()
             || context.busy[id.index()].total_ns() > 0;
         DeviceRow {
@@ -45,7 +71,8 @@ pub(crate) fn devices(context: &Context, idles: Vec<Idle>) -> Vec<DeviceRow> {
             clock_error_ns: device.clock_error_ns,
             rank: ranks[id.index()],
             commands: work[id.index()].count,
-            idle: (timed && has_host_calls).then_some(idle),
+            idle: (timed && has_host_calls).then(|| Idle::new(context, id.index(), &waiting.whole)),
+            steady: Steady::of(context, id.index()).filter(|_| has_host_calls),
         }
     });
     rows.collect()

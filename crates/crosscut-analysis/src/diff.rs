@@ -1,11 +1,17 @@
 //! What changed between two reports.
 
+mod causes;
 mod change;
 mod namesakes;
 
-use std::{borrow::Cow, cmp::Reverse, collections::BTreeMap};
+use std::{
+    borrow::Cow,
+    cmp::Reverse,
+    collections::{BTreeMap, BTreeSet},
+};
 
 use crosscut_trace::Notice;
+use itertools::Itertools;
 use serde::Serialize;
 
 pub use self::change::{Change, Status};
@@ -24,12 +30,22 @@ pub struct Diff {
     pub per_iteration: bool,
     /// The threshold that was applied, in percent.
     pub fail_above: Option<f64>,
-    /// Whether anything is a regression past it.
+    /// The threshold that was applied to the wall time, in percent.
+    pub fail_wall_above: Option<f64>,
+    /// Whether anything is a regression past either.
     pub failed: bool,
     /// The wall time, in nanoseconds.
     pub duration: Change,
     /// The total device time.
     pub device: Change,
+    /// Each finding's cost.
+    pub findings: Vec<Change>,
+    /// The devices' idle time with each cause. Its `group` is the cause's name in JSON.
+    pub idle: Vec<Change>,
+    /// The host's time in each call of the device API, such as its builds and waits.
+    pub calls: Vec<Change>,
+    /// The time that threads ran or were blocked beneath each function of the program's own.
+    pub own_functions: Vec<Change>,
     /// Each command's device time.
     pub commands: Vec<Change>,
     /// Each span's host time.
@@ -60,6 +76,8 @@ pub enum DiffError {
          the other has none"
     )]
     DeviceTimeMissing,
+    #[error("an imported profile has no wall time to judge")]
+    WallTimeMissing,
 }
 
 impl Diff {
@@ -91,9 +109,14 @@ impl Diff {
             schema: 1,
             per_iteration,
             fail_above,
+            fail_wall_above: None,
             failed: false,
             duration: whole("wall time", duration),
             device: whole("device time", device),
+            findings: each(causes::findings),
+            idle: each(causes::idle),
+            calls: each(causes::calls),
+            own_functions: causes::own_functions(before, after),
             commands: each(commands),
             spans: each(spans),
             spans_device: each(spans_device),
@@ -108,10 +131,24 @@ impl Diff {
         Ok(diff)
     }
 
+    /// Also marks the wall time as a regression, if it grew by more than `percent`.
+    ///
+    /// # Errors
+    ///
+    /// If either run has none.
+    pub fn judge_wall_time(&mut self, percent: f64) -> Result<(), DiffError> {
+        self.duration.regression =
+            self.duration.percent.ok_or(DiffError::WallTimeMissing)? > percent;
+        self.fail_wall_above = Some(percent);
+        let failed = self.regressions().next().is_some();
+        self.failed = failed;
+        Ok(())
+    }
+
     /// The changes that are regressions.
     pub fn regressions(&self) -> impl Iterator<Item = &Change> {
         let judged = [&self.commands, &self.spans_device, &self.spans].into_iter().flatten();
-        [&self.device].into_iter().chain(judged).filter(|change| change.regression)
+        [&self.duration, &self.device].into_iter().chain(judged).filter(|change| change.regression)
     }
 
     fn judge(&mut self, percent: f64) {
@@ -153,6 +190,7 @@ fn comparable(report: &Report, measure: Measure) -> Measure {
             value: measure.value.map(|value| scale(value, 1, count)),
             noise: Noise {
                 variance: measure.noise.variance / (count.max(1) as f64).powi(2),
+                groups: None,
                 ..measure.noise
             },
             count: None,
@@ -200,7 +238,7 @@ fn spans(report: &Report) -> Rows<'_> {
 
 fn spans_device(report: &Report) -> Rows<'_> {
     let rows = report.spans.iter().filter(|row| row.commands != Some(0)).map(|row| {
-        let noise = Noise { variance: row.device_variance, quartiles: None };
+        let noise = Noise { variance: row.device_variance, ..Noise::default() };
         let measure = Measure { value: row.device_ns, count: row.commands.or(row.count), noise };
         (span_key(row), comparable(report, measure))
     });
@@ -212,7 +250,7 @@ fn function_changes(before: &Report, after: &Report) -> Vec<Change> {
     let row = |function: &FunctionRow| {
         let samples = function.self_samples.filter(|&samples| samples > 0)?;
         // Samples fall as in a Poisson process.
-        let noise = Noise { variance: samples as f64, quartiles: None };
+        let noise = Noise { variance: samples as f64, ..Noise::default() };
         Some((namesakes.group(function), Measure { value: Some(samples), count: None, noise }))
     };
     let [before, after] = [before, after].map(|report| {
@@ -252,6 +290,16 @@ fn doubts(before: &Report, after: &Report, judged: bool) -> Vec<Notice> {
     }
     if sample_unit(before) != sample_unit(after) {
         doubts.push(notices::samplings_differ());
+    }
+    let device_names = |report: &Report| -> BTreeSet<String> {
+        report.devices.iter().filter(|it| it.commands > 0).map(|it| it.name.clone()).collect()
+    };
+    let [devices_before, devices_after] = [before, after].map(device_names);
+    if devices_before != devices_after && !devices_before.is_empty() && !devices_after.is_empty() {
+        doubts.push(notices::devices_differ(
+            &devices_before.iter().join(", "),
+            &devices_after.iter().join(", "),
+        ));
     }
     if let (Some(steps_before), Some(steps_after)) = (steps(before), steps(after))
         && steps_before != steps_after

@@ -1,8 +1,11 @@
 //! How the durations of repeated events vary.
 
+use std::hash::BuildHasher;
+
+use foldhash::quality::FixedState;
 use serde::Serialize;
 
-use crate::durations::Durations;
+use crate::{durations::Durations, like_launches::Moments};
 
 /// Exact statistics of some durations, by nearest rank. All are `None` when there are none.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
@@ -27,6 +30,44 @@ pub(crate) struct Noise {
     pub(crate) variance: f64,
     /// The first and third quartile of the durations.
     pub(crate) quartiles: Option<(u64, u64)>,
+    /// Where the durations fall into groups that lie far apart, as those of two sizes of work do.
+    pub(crate) groups: Option<Groups>,
+}
+
+/// Durations that fall into groups, each at least [`GROUP_GAP`] times the one before.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Groups {
+    /// A hash of how many are in each. Stalls make groups too, but seldom the same ones twice.
+    pub(crate) pattern: u64,
+    /// The variance of the sum, going by how each group varies.
+    pub(crate) variance: f64,
+}
+
+const GROUP_GAP: u64 = 8;
+/// A few durations apart from the rest are stalls, and make no group.
+const SMALLEST_GROUP: u64 = 3;
+
+impl Groups {
+    fn of(durations: &mut Durations) -> Option<Self> {
+        let mut groups: Vec<(u64, Moments)> = Vec::new();
+        let mut previous_ns = 0u64;
+        for (ns, times) in durations.sorted() {
+            let is_apart = ns > previous_ns.saturating_mul(GROUP_GAP);
+            match groups.last_mut() {
+                Some((count, moments)) if !is_apart || *count < SMALLEST_GROUP => {
+                    *count += times;
+                    moments.merge(Moments::of(ns, times));
+                }
+                _ => groups.push((times, Moments::of(ns, times))),
+            }
+            previous_ns = ns;
+        }
+        let counts: Vec<_> = groups.iter().map(|&(count, _)| count).collect();
+        (counts.len() > 1 && counts.last() >= Some(&SMALLEST_GROUP)).then(|| Self {
+            pattern: FixedState::default().hash_one(&counts),
+            variance: groups.iter().map(|(_, moments)| moments.squares).sum(),
+        })
+    }
 }
 
 impl Distribution {
@@ -57,8 +98,18 @@ impl Distribution {
             median_ns: Some(median),
             p99_ns: Some(p99),
             max_ns: Some(max),
-            noise: Noise { variance, quartiles: Some((lower_quartile, upper_quartile)) },
+            noise: Noise {
+                variance,
+                quartiles: Some((lower_quartile, upper_quartile)),
+                groups: Groups::of(&mut durations),
+            },
         }
+    }
+
+    /// The same, where something else explains all but `variance` of how the durations differ.
+    pub(crate) fn with_variance_below(mut self, variance: f64) -> Self {
+        self.noise.variance = self.noise.variance.min(variance);
+        self
     }
 }
 

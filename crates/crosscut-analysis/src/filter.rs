@@ -4,11 +4,12 @@ mod counters;
 
 use std::ops::Range;
 
-use crosscut_trace::{Command, Device, Id, Outcome, Selection, Source, Span, Trace};
+use crosscut_trace::{Command, Device, Id, Outcome, Selection, Source, Trace};
 use itertools::Itertools;
 
 use crate::{
-    intervals::{Collector, Interval, Intervals},
+    intervals::{Collector, Interval, Intervals, ThreadTimes},
+    spans,
     totals::device_of,
     units::time,
     window::Window,
@@ -107,7 +108,9 @@ impl Filter {
         let end_ns = range.end.min(source.tables().run.duration_ns);
         window.times = Intervals::between(range.start, end_ns);
         if let Some(name) = &self.span {
-            window.times = times_of_work(source)?.within(&window.times);
+            let span_times = spans::open_times(source, |_| true)?;
+            window.times = times_of_work(source, &span_times)?.within(&window.times);
+            window.span_times = Some(span_times);
             let layers = &mut source.tables_mut().layers;
             for layer in std::mem::take(layers).rows().iter().filter(|layer| layer.name == *name) {
                 layers.push(layer.clone());
@@ -160,8 +163,7 @@ fn scopes(trace: &Trace, name: &str) -> Result<Vec<bool>, FilterError> {
         spans.chain(trace.layers.rows().iter().map(|layer| &layer.name))
     };
     if names().all(|known| known != name) {
-        let near_first = names().unique().sorted_by_key(|known| !is_near(known, name));
-        let known = some_of(near_first.map(|name| format!("{name:?}")));
+        let known = nearest(names().map(String::as_str), name);
         return Err(FilterError::NoSuchSpan { name: name.into(), known });
     }
     let mut inside = Vec::with_capacity(trace.scopes.len());
@@ -169,6 +171,12 @@ fn scopes(trace: &Trace, name: &str) -> Result<Vec<bool>, FilterError> {
         inside.push(labels[label].name == name || parent.is_some_and(|p| inside[p.index()]));
     }
     Ok(inside)
+}
+
+/// A few of the `known` names, with those that are like `asked` first.
+pub(crate) fn nearest<'a>(known: impl Iterator<Item = &'a str>, asked: &str) -> String {
+    let near_first = known.unique().sorted_by_key(|known| !is_near(known, asked));
+    some_of(near_first.map(|name| format!("{name:?}")))
 }
 
 /// Whether one is part of the other, as `ProfilerStep` is of `ProfilerStep#7`.
@@ -186,15 +194,15 @@ fn some_of(mut names: impl Iterator<Item = String>) -> String {
 }
 
 /// When a span was open or a command was on its way.
-fn times_of_work<S: Source>(source: &S) -> Result<Intervals, S::Error> {
+fn times_of_work<S: Source>(source: &S, in_spans: &ThreadTimes) -> Result<Intervals, S::Error> {
     let mut times = Collector::default();
-    source.for_each(|span: Span| times.push((span.start_ns, span.end_ns)))?;
     source.for_each(|command: Command| {
         if let Outcome::Timed(stages) = command.outcome {
             times.push((command.enqueue_ns.min(stages.start_ns), stages.end_ns));
         }
     })?;
-    Ok(times.finish())
+    let under_way = times.finish();
+    Ok(Intervals::union(in_spans.values().chain([&under_way])).into_owned())
 }
 
 /// When each device ran commands that are not selected. It would otherwise seem idle then.

@@ -1,12 +1,12 @@
 //! Totals by function.
 //!
-//! Samples and commands are first added up by stack, and each stack then gets all that lies beneath
+//! Samples, commands and blocked time are first added up by stack, and each stack then gets all that lies beneath
 //! it in the tree. A function's total is the sum over the stacks that end in it, leaving out those
 //! that have it further out too, so that recursion counts once.
 
 use std::{cmp::Reverse, num::Saturating};
 
-use crosscut_trace::Id;
+use crosscut_trace::{Id, StackId, Thread};
 use serde::Serialize;
 
 use crate::{
@@ -33,6 +33,16 @@ pub struct FunctionRow {
     pub total_samples: Option<u64>,
     /// The device time of everything enqueued beneath it.
     pub device_ns: Option<u64>,
+    /// The line beneath which most of that was enqueued.
+    pub device_line: Option<u32>,
+    /// The time that threads were blocked beneath it.
+    pub blocked_ns: Option<u64>,
+    /// The part of that in which they were not an idle pool's.
+    #[serde(skip)]
+    pub held_up_ns: Option<u64>,
+    /// The line beneath which most of that part was spent.
+    #[serde(skip)]
+    pub held_up_line: Option<u32>,
     /// Whether it is the program's, and not the system's, the driver's or a binding's.
     #[serde(skip)]
     pub is_own: bool,
@@ -48,35 +58,52 @@ struct Group {
     work: Work,
     samples_by_line: Sums<u32>,
     commands_by_line: Sums<u32>,
+    device_by_line: Sums<u32>,
+    blocked_ns: u64,
+    held_up_ns: u64,
+    held_up_by_line: Sums<u32>,
     is_own: bool,
     only_delegates: bool,
 }
 
 pub(crate) fn functions(context: &Context) -> Vec<FunctionRow> {
     let trace = context.trace;
-    let sampled = trace.run.sampling.is_some() || !context.samples.is_empty();
+    let sampled = trace.run.sampling.is_some() || context.all_samples().next().is_some();
+    let has_blocked_stacks = trace.run.capabilities().blocked_stacks;
     let timed = context.timing_worked()
         && (context.sites().next().is_none()
             || context.sites().any(|(site, _)| site.stack.is_some()));
     let groups = group(context).into_iter().enumerate();
     let mut rows: Vec<_> = groups
-        .filter(|(_, group)| group.total_samples > 0 || group.work.count > 0)
+        .filter(|(_, group)| {
+            group.total_samples > 0 || group.work.count > 0 || group.blocked_ns > 0
+        })
         .map(|(index, group)| {
             let function = &trace.functions[Id::at(index)];
             FunctionRow {
                 name: function.name.clone(),
                 module: function.module.clone(),
                 file: function.file.clone(),
-                line: group.samples_by_line.largest().or(group.commands_by_line.largest()),
+                line: group
+                    .samples_by_line
+                    .largest()
+                    .or(group.commands_by_line.largest())
+                    .or(group.held_up_by_line.largest()),
                 self_samples: sampled.then_some(group.self_samples),
                 total_samples: sampled.then_some(group.total_samples),
                 device_ns: group.work.device_ns(timed),
+                device_line: group.device_by_line.largest(),
+                blocked_ns: has_blocked_stacks.then_some(group.blocked_ns),
+                held_up_ns: has_blocked_stacks.then_some(group.held_up_ns),
+                held_up_line: group.held_up_by_line.largest(),
                 is_own: group.is_own,
                 only_delegates: group.only_delegates,
             }
         })
         .collect();
-    rows.sort_by_key(|row| Reverse((row.self_samples, row.total_samples, row.device_ns)));
+    rows.sort_by_key(|row| {
+        Reverse((row.self_samples, row.total_samples, row.device_ns, row.held_up_ns))
+    });
     rows
 }
 
@@ -86,7 +113,7 @@ fn group(context: &Context) -> Vec<Group> {
     let mut groups = vec![Group::default(); trace.functions.len()];
 
     let mut samples = vec![Saturating(0u64); stacks.len()];
-    for sample in context.samples.iter() {
+    for sample in context.all_samples() {
         if let Some(stack) = sample.stack {
             samples[stack.index()] += u64::from(sample.weight);
             add(&mut groups[key(stack)].self_samples, sample.weight.into());
@@ -100,6 +127,9 @@ fn group(context: &Context) -> Vec<Group> {
     }
     tree::accumulate(stacks, &mut samples);
     tree::accumulate(stacks, &mut work);
+    let blocked = blocked_beneath(context, |_, _| true);
+    let held_up =
+        blocked_beneath(context, |thread, stack| !context.pools.holds(thread, Some(stack)));
 
     let outermost =
         tree::outermost(stacks, groups.len(), |at| context.canonical.function(at.function).index());
@@ -109,10 +139,19 @@ fn group(context: &Context) -> Vec<Group> {
         let group = &mut groups[key(stack)];
         add(&mut group.total_samples, samples);
         group.work += work;
-        match location.line {
-            Some(line) if samples > 0 => group.samples_by_line.add(line, samples),
-            Some(line) if work.count > 0 => group.commands_by_line.add(line, work.count),
-            _ => {}
+        let Saturating(held_up_ns) = held_up[stack.index()];
+        add(&mut group.blocked_ns, blocked[stack.index()].0);
+        add(&mut group.held_up_ns, held_up_ns);
+        let by_line = [
+            (&mut group.samples_by_line, samples),
+            (&mut group.commands_by_line, work.count),
+            (&mut group.device_by_line, work.device_ns.unwrap_or(0)),
+            (&mut group.held_up_by_line, held_up_ns),
+        ];
+        for (lines, amount) in by_line {
+            if let Some(line) = location.line.filter(|_| amount > 0) {
+                lines.add(line, amount);
+            }
         }
     }
     // The device time that each function of the program's has through each that it calls.
@@ -134,4 +173,22 @@ fn group(context: &Context) -> Vec<Group> {
         groups[caller].only_delegates |= repeats_callee;
     }
     groups
+}
+
+/// For each stack, the blocked time beneath it, of the threads and stacks that are `wanted`.
+fn blocked_beneath(
+    context: &Context,
+    wanted: impl Fn(Id<Thread>, StackId) -> bool,
+) -> Vec<Saturating<u64>> {
+    let trace = context.trace;
+    let mut times = vec![Saturating(0); trace.stacks.len()];
+    for ((thread, _), totals) in trace.threads.iter().zip(&context.states.threads) {
+        for ((stack, _), time_ns) in totals.blocked.iter() {
+            if let Some(stack) = stack.filter(|&stack| wanted(thread, stack)) {
+                times[stack.index()] += time_ns;
+            }
+        }
+    }
+    tree::accumulate(&trace.stacks, &mut times);
+    times
 }

@@ -1,13 +1,17 @@
 //! Sets of moments, packed so that ten million intervals take some 40 MB.
 
-use std::{borrow::Cow, iter::Peekable};
+use std::{borrow::Cow, collections::BTreeMap, iter::Peekable};
 
+use crosscut_trace::{Id, Thread};
 use itertools::Itertools;
 
 use crate::packed::{Numbers, Packed};
 
 /// From a start up to, but without, an end.
 pub(crate) type Interval = (u64, u64);
+
+/// Some times of each of some threads.
+pub(crate) type ThreadTimes = BTreeMap<Id<Thread>, Intervals>;
 
 /// Intervals in order, which may touch but do not overlap.
 #[derive(Clone, Debug, Default)]
@@ -107,6 +111,15 @@ impl Intervals {
     }
 }
 
+impl FromIterator<Interval> for Intervals {
+    /// The intervals may overlap, and come in any order.
+    fn from_iter<I: IntoIterator<Item = Interval>>(intervals: I) -> Self {
+        let mut collector = Collector::default();
+        intervals.into_iter().for_each(|interval| collector.push(interval));
+        collector.finish()
+    }
+}
+
 pub(crate) struct Iter<'a> {
     numbers: Numbers<'a>,
     time_ns: u64,
@@ -151,6 +164,18 @@ impl<I: Iterator<Item = Interval>> Cursor<I> {
             visit((start.max(from), end.min(to)));
             from = end;
         }
+    }
+
+    /// How much of an interval is in the set.
+    #[inline]
+    pub(crate) fn overlap_ns(&mut self, interval: Interval) -> u64 {
+        let mut overlap_ns = 0;
+        self.overlaps(interval, |(start, end)| overlap_ns += end - start);
+        overlap_ns
+    }
+
+    pub(crate) fn contains(&mut self, time_ns: u64) -> bool {
+        self.seek(time_ns).is_some_and(|(start, _)| start <= time_ns)
     }
 }
 
@@ -202,9 +227,7 @@ mod tests {
     use super::*;
 
     fn collected(intervals: impl IntoIterator<Item = Interval>) -> Intervals {
-        let mut collector = Collector::default();
-        intervals.into_iter().for_each(|interval| collector.push(interval));
-        collector.finish()
+        intervals.into_iter().collect()
     }
 
     fn moments(intervals: impl IntoIterator<Item = Interval>) -> BTreeSet<u64> {

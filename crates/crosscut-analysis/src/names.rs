@@ -50,7 +50,7 @@ pub fn kernel(name: &str, width: usize) -> Cow<'_, str> {
 }
 
 /// What lies between a function's return type and its parameters.
-fn without_signature(name: &str) -> &str {
+pub(crate) fn without_signature(name: &str) -> &str {
     let (mut angles, mut parentheses) = (0usize, 0usize);
     let mut start = 0;
     for (at, c) in name.char_indices() {

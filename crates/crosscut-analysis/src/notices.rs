@@ -36,6 +36,20 @@ pub(crate) fn not_sampled() -> Notice {
     Notice::new("not-sampled", "CPU stacks were not sampled, so there are no sample counts")
 }
 
+pub(crate) fn no_thread_states() -> Notice {
+    Notice::new(
+        "no-thread-states",
+        "the trace does not say when threads ran, were preempted or were blocked",
+    )
+}
+
+pub(crate) fn no_blocked_stacks() -> Notice {
+    Notice::new(
+        "no-blocked-stacks",
+        "blocked threads' stacks were not read, so functions have no blocked time",
+    )
+}
+
 pub(crate) fn no_exit_status() -> Notice {
     Notice::new("no-exit-status", "the program was not seen to end, so there is no exit status")
 }
@@ -105,6 +119,11 @@ pub(crate) fn verbosities_differ(before: ProfilingVerbosity, after: ProfilingVer
 
 pub(crate) fn samplings_differ() -> Notice {
     Notice::new("diff-sampling", "the two were not sampled alike, so functions are not compared")
+}
+
+pub(crate) fn devices_differ(before: &str, after: &str) -> Notice {
+    let message = format!("the run before used {before} and the run after used {after}");
+    Notice::new("diff-devices", message).because(format!("{before} to {after}"))
 }
 
 pub(crate) fn steps_differ(before: u64, after: u64) -> Notice {

@@ -1,4 +1,4 @@
-//! Tells the program's own functions from those of bindings and runtimes.
+//! Tells the program's own functions from those of libraries, bindings and runtimes.
 //!
 //! A function's module and source file decide, since a user may give a function any name. The
 //! exceptions are names that a standard reserves, which matter where there is no debug information.
@@ -27,7 +27,8 @@ pub(crate) fn is_own(function: &Function) -> bool {
     let file = function.file.as_deref().unwrap_or_default();
     match function.kind {
         FunctionKind::Program => {
-            !function.is_from_standard_library()
+            !function.is_installed
+                && !function.is_from_standard_library()
                 && !is_binding_source(file)
                 && !is_binding_module(&function.module)
         }

@@ -1,15 +1,17 @@
 //! Everything that is worked out about one trace.
 
-use crosscut_trace::{Capabilities, Exit, Lost, Notice, Origin, ProfilingVerbosity, Source, Trace};
+use crosscut_trace::{
+    Capabilities, Exit, Lost, Notice, Origin, ProfilingVerbosity, Series, Source, Trace,
+};
 use serde::Serialize;
 
 use crate::{
-    CallRow, CommandRow, CounterRow, DeviceRow, Finding, FunctionRow, Layers, Ranks, Ratio,
-    SpanRow, Warning, Window, commands,
+    BlockedRow, CallRow, CommandRow, CounterRow, CriticalPath, DeviceRow, Finding, FunctionRow,
+    Layers, Ranks, Ratio, SpanRow, Speedups, ThreadRow, Warning, WhatIf, Window, blocked, commands,
     context::Context,
-    counters, devices, findings, functions, idle, layers, passes, ranks, spans,
+    counters, devices, findings, functions, gains, idle, layers, passes, ranks, spans,
     tally::{sum, sum_measured},
-    warnings,
+    threads, warnings,
 };
 
 /// The totals and findings of a trace. Lists are complete and sorted by cost, and `None` means
@@ -43,13 +45,18 @@ pub struct Report {
     pub exit: Option<ExitRow>,
     /// The processes.
     pub processes: Vec<ProcessRow>,
+    /// Their threads: first those that feed a device, and last those of idle pools.
+    pub threads: Vec<ThreadRow>,
+    /// Where those were blocked, by time. Idle pools come last.
+    pub blocked: Vec<BlockedRow>,
     /// The ranks, if there are several.
     pub ranks: Option<Ranks>,
     /// The devices.
     pub devices: Vec<DeviceRow>,
     /// The commands, by device time.
     pub commands: Vec<CommandRow>,
-    /// The host's calls of the device API, by time. A recording has only waits and builds here.
+    /// The host's calls of the device API, by time. A recording leaves out enqueues, and calls
+    /// that only set or ask something.
     pub calls: Vec<CallRow>,
     /// The functions, by self samples, then total samples, then device time.
     pub functions: Vec<FunctionRow>,
@@ -61,7 +68,11 @@ pub struct Report {
     pub counters: Vec<CounterRow>,
     /// The ratios whose counters were counted.
     pub ratios: Vec<Ratio>,
-    /// The problems worth mending.
+    /// What decided the wall time.
+    pub critical_path: Option<CriticalPath>,
+    /// The answer to the question that [`Report::predict`] was given.
+    pub what_if: Option<WhatIf>,
+    /// The problems worth fixing.
     pub findings: Vec<Finding>,
     /// What happened but could not be kept, in the whole trace.
     pub lost: Lost,
@@ -140,11 +151,41 @@ impl Report {
     ///
     /// If the events cannot be read.
     pub fn read<S: Source>(source: &S, window: &Window) -> Result<Self, S::Error> {
+        Self::predict(source, window, &Speedups::default())
+    }
+
+    /// The same, with the wall time that the run would take with some `speedups`.
+    ///
+    /// ```no_run
+    /// use crosscut_analysis::{Filter, Report, Speedups};
+    /// use crosscut_trace::{Reader, Source};
+    ///
+    /// let mut reader = Reader::open("run.crosscut")?;
+    /// let window = Filter::default().narrow(&mut reader)?;
+    /// let speedups = Speedups::new(reader.tables(), [("blur", 2.0)])?;
+    /// println!("{:?}", Report::predict(&reader, &window, &speedups)?.what_if);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// If the events cannot be read.
+    ///
+    /// # Panics
+    ///
+    /// It may, if `speedups` were made for another trace.
+    pub fn predict<S: Source>(
+        source: &S,
+        window: &Window,
+        speedups: &Speedups,
+    ) -> Result<Self, S::Error> {
         let trace = source.tables();
         let run = &trace.run;
         let (context, folds) = passes::run(source, window)?;
-        let commands = commands::commands(&context, folds.command_durations);
-        let devices = devices::devices(&context, idle::split(source, &context, folds.host_calls)?);
+        let commands =
+            commands::commands(&context, folds.command_durations, &folds.command_variances);
+        let waiting = idle::explain(source, &context)?;
+        let devices = devices::devices(&context, &waiting);
         let counters = counters::counters(&context);
         let layers = layers::layers(trace);
         let has_clock = run.capabilities().wall_time || !commands.is_empty();
@@ -168,21 +209,27 @@ impl Report {
             processes: (trace.processes.iter().filter(|&(id, _)| window.shows(id)))
                 .map(|(_, p)| ProcessRow { pid: p.pid, name: p.name.clone(), rank: p.rank })
                 .collect(),
+            threads: threads::threads(&context),
+            blocked: blocked::rows(&context),
             ranks: window.processes.is_none().then(|| ranks::ranks(&context, &devices)).flatten(),
             devices,
             commands,
-            calls: folds.calls.into_rows(trace),
+            calls: folds.calls.into_rows(&context),
             functions: functions::functions(&context),
             spans: spans::spans(source, &context)?,
             layers,
             ratios: counters::ratios(&counters),
             counters,
+            critical_path: None,
+            what_if: None,
             findings: Vec::new(),
             lost: run.lost,
             warnings: Vec::new(),
             notices: Vec::new(),
         };
-        report.findings = findings::findings(&context, &folds.patterns, &report);
+        let suspicions = findings::suspect(&context, &folds.patterns, &waiting, &report);
+        drop(waiting);
+        gains::add(source, &context, folds.density, suspicions, speedups, &mut report)?;
         warnings::add_notices(&context, &mut report);
         Ok(report)
     }
@@ -190,9 +237,9 @@ impl Report {
 
 fn sampling(context: &Context) -> Option<SamplingRow> {
     let sampling = context.trace.run.sampling.as_ref()?;
-    let samples = sum(context.samples.iter().map(|sample| sample.weight.into()));
+    let samples = sum(context.all_samples().map(|sample| sample.weight.into()));
     let cpu_ns = sampling.period_ns.map(|period_ns| period_ns.saturating_mul(samples));
-    let taken = context.samples.len() as f64;
+    let taken = context.samples.iter().map(Series::len).sum::<usize>() as f64;
     Some(SamplingRow {
         sampler: sampling.sampler.clone(),
         samples,

@@ -13,6 +13,7 @@ use crate::{
     Distribution, Spread,
     context::Context,
     durations::Durations,
+    intervals::{Collector, ThreadTimes},
     layers,
     self_time::{SelfTime, Stretch},
     tally::{Sums, Work, add, add_measured},
@@ -162,4 +163,18 @@ fn group<'a, S: Source>(source: &S, context: &Context<'a>) -> Result<Vec<Group<'
         groups[key(label)].work += work[scope.index()];
     }
     Ok(groups)
+}
+
+/// When any of the spans that are `wanted` was open, on each thread that has one.
+pub(crate) fn open_times<S: Source>(
+    source: &S,
+    wanted: impl Fn(&Span) -> bool,
+) -> Result<ThreadTimes, S::Error> {
+    let mut threads = BTreeMap::<_, Collector>::new();
+    source.for_each(|span: Span| {
+        if wanted(&span) {
+            threads.entry(span.thread).or_default().push((span.start_ns, span.end_ns));
+        }
+    })?;
+    Ok(threads.into_iter().map(|(thread, times)| (thread, times.finish())).collect())
 }

@@ -93,6 +93,11 @@ impl<K: Copy + Hash + Ord> Sums<K> {
         sums
     }
 
+    /// Every key with its amount, in no order.
+    pub(crate) fn iter(&self) -> impl Iterator<Item = (K, u64)> {
+        self.0.iter().map(|(&key, &amount)| (key, amount))
+    }
+
     pub(crate) fn largest(&self) -> Option<K> {
         self.ranked().first().map(|&(key, _)| key)
     }

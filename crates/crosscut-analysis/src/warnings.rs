@@ -19,7 +19,8 @@ pub struct Warning {
 }
 
 /// The notices of a trace's own that cast no doubt on its figures.
-const ROUTINE_CODES: [&str; 2] = ["events-not-imported", "no-enqueue-stacks"];
+const ROUTINE_CODES: [&str; 3] =
+    ["events-not-imported", "no-enqueue-stacks", "thread-states-polled"];
 
 /// Gives `report` its notices, and a warning for each.
 pub(crate) fn add_notices(context: &Context, report: &mut Report) {
@@ -58,6 +59,11 @@ fn absences(context: &Context, report: &Report) -> Vec<Notice> {
     }
     if report.sampling.is_none() {
         causes.push(notices::not_sampled());
+    }
+    if report.threads.iter().all(|thread| thread.running_ns.is_none()) {
+        causes.push(notices::no_thread_states());
+    } else if !report.capabilities.blocked_stacks {
+        causes.push(notices::no_blocked_stacks());
     }
     if report.exit.is_none() {
         causes.push(notices::no_exit_status());

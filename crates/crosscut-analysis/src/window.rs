@@ -2,7 +2,7 @@
 
 use crosscut_trace::{Device, Id, Process, Trace};
 
-use crate::intervals::{Interval, Intervals};
+use crate::intervals::{Interval, Intervals, ThreadTimes};
 
 /// The part of the recording that a narrowed trace covers.
 #[derive(Clone, Debug)]
@@ -16,13 +16,20 @@ pub struct Window {
     pub(crate) already_running: Vec<(Id<Device>, Interval)>,
     /// For each device, when it ran commands of other spans or processes; empty if there are none.
     pub(crate) other_work: Vec<Intervals>,
+    /// When the span that it was narrowed to was open on each thread.
+    pub(crate) span_times: Option<ThreadTimes>,
 }
 
 impl Window {
     pub(crate) fn whole(trace: &Trace) -> Self {
-        let times = Intervals::between(0, trace.run.duration_ns);
-        let other_work = Vec::new();
-        Self { times, description: None, processes: None, already_running: Vec::new(), other_work }
+        Self {
+            times: Intervals::between(0, trace.run.duration_ns),
+            description: None,
+            processes: None,
+            already_running: Vec::new(),
+            other_work: Vec::new(),
+            span_times: None,
+        }
     }
 
     pub(crate) fn shows(&self, process: Id<Process>) -> bool {

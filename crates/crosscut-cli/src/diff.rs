@@ -21,6 +21,9 @@ pub(crate) struct Args {
     /// Exit 1 if total device time, or a command or span that matters, grew by more than this
     #[arg(long, value_name = "PERCENT", value_parser = percentage)]
     fail_above: Option<f64>,
+    /// Exit 1 if the wall time grew by more than this
+    #[arg(long, value_name = "PERCENT", value_parser = percentage)]
+    fail_wall_above: Option<f64>,
     /// Print everything as JSON
     #[arg(long)]
     json: bool,
@@ -29,9 +32,12 @@ pub(crate) struct Args {
 impl Args {
     pub(crate) fn run(self) -> Result<ExitCode> {
         let (before, after) = (&self.before, &self.after);
-        let diff = Diff::between(&report(before)?, &report(after)?, self.fail_above).with_context(
-            || format!("cannot compare {} with {}", before.display(), after.display()),
-        )?;
+        let unlike = || format!("cannot compare {} with {}", before.display(), after.display());
+        let mut diff = Diff::between(&report(before)?, &report(after)?, self.fail_above)
+            .with_context(unlike)?;
+        if let Some(percent) = self.fail_wall_above {
+            diff.judge_wall_time(percent).with_context(unlike)?;
+        }
         if self.json {
             files::print_json(&diff)?;
         } else {
@@ -42,7 +48,7 @@ impl Args {
 }
 
 fn report(path: &Path) -> Result<Report> {
-    Input::whole(path.into()).report(&Filter::default())
+    Input::whole(path.into()).report(&Filter::default(), &[])
 }
 
 fn percentage(text: &str) -> Result<f64, &'static str> {

@@ -45,6 +45,7 @@ enum Format {
 enum WeightArg {
     Cpu,
     Device,
+    Blocked,
 }
 
 const EXTENSIONS: [(Format, &[&str]); 4] = [
@@ -97,11 +98,14 @@ impl Args {
     fn profile<'a>(&self, trace: &'a Trace) -> Result<Profile<'a>> {
         let weight = match self.weight {
             Some(WeightArg::Cpu) => Weight::Cpu,
+            Some(WeightArg::Blocked) => Weight::Blocked,
             None if trace.run.sampling.is_some() => Weight::Cpu,
             Some(WeightArg::Device) | None => Weight::Device,
         };
-        Profile::new(trace, weight)
-            .with_context(|| format!("cannot export {}", self.input.file.display()))
+        let profile = Profile::new(trace, weight)
+            .with_context(|| format!("cannot export {}", self.input.file.display()))?;
+        profile.remark().inspect(|remark| files::remark(remark));
+        Ok(profile)
     }
 
     fn write<T>(&self, fill: impl FnOnce(&mut dyn Write) -> io::Result<T>) -> Result<T> {

@@ -7,8 +7,8 @@ use std::{
 };
 
 use anyhow::{Context, Result, anyhow, ensure};
-use crosscut_analysis::{Filter, NarrowError, Report};
-use crosscut_trace::{ProfilingVerbosity, Reader, Trace, check_replaceable, holds_trace};
+use crosscut_analysis::{Filter, NarrowError, Report, Speedups};
+use crosscut_trace::{ProfilingVerbosity, Reader, Source, Trace, check_replaceable, holds_trace};
 
 use crate::progress::{self, Progress};
 
@@ -30,9 +30,11 @@ impl Input {
     }
 
     /// The report on what `filter` keeps. Only a trace in a pipe has to be held in memory for it.
-    pub(crate) fn report(&self, filter: &Filter) -> Result<Report> {
+    ///
+    /// `what_if` has names, each with how many times as fast to take it to be.
+    pub(crate) fn report(&self, filter: &Filter, what_if: &[(String, f64)]) -> Result<Report> {
         if !self.file.is_file() {
-            return Ok(self.open_and_report(filter)?.1);
+            return Ok(self.open_and_report(filter, what_if)?.1);
         }
         let unreadable = || format!("cannot read {}", self.file.display());
         progress::during("analysing", || {
@@ -40,8 +42,9 @@ impl Input {
             if let Some(level) = self.verbosity {
                 reader.lower_verbosity(level)?;
             }
+            let speedups = speedups(reader.tables(), what_if)?;
             match filter.narrow(&mut reader) {
-                Ok(window) => Report::read(&reader, &window).with_context(unreadable),
+                Ok(window) => Report::predict(&reader, &window, &speedups).with_context(unreadable),
                 Err(NarrowError::Read(error)) => Err(error).with_context(unreadable),
                 Err(error) => Err(error.into()),
             }
@@ -49,10 +52,16 @@ impl Input {
     }
 
     /// What `filter` keeps of the trace, with the report on that.
-    pub(crate) fn open_and_report(&self, filter: &Filter) -> Result<(Trace, Report)> {
+    pub(crate) fn open_and_report(
+        &self,
+        filter: &Filter,
+        what_if: &[(String, f64)],
+    ) -> Result<(Trace, Report)> {
         let mut trace = self.open()?;
+        let speedups = speedups(&trace, what_if)?;
         let window = progress::during("narrowing", || filter.apply(&mut trace))?;
-        let report = progress::during("analysing", || Report::within(&trace, &window));
+        let Ok(report) =
+            progress::during("analysing", || Report::predict(&trace, &window, &speedups));
         Ok((trace, report))
     }
 
@@ -91,6 +100,11 @@ impl Input {
             .and_then(|file| flushed(&mut progress.bar().wrap_write(file)))
             .with_context(|| format!("cannot write {}", output.display()))
     }
+}
+
+fn speedups(trace: &Trace, what_if: &[(String, f64)]) -> Result<Speedups> {
+    let asked = what_if.iter().map(|(name, factor)| (name.as_str(), *factor));
+    Speedups::new(trace, asked).context("cannot answer --what-if")
 }
 
 fn open(path: &Path) -> Result<Trace> {

@@ -45,7 +45,7 @@ pub(crate) struct Args {
     /// Leave out the host stack of each enqueue, which is most of its cost
     #[arg(long)]
     no_enqueue_stacks: bool,
-    /// Take no CPU samples
+    /// Take no CPU samples, and read no blocked thread's stack
     #[arg(long)]
     no_samples: bool,
     /// Begin recording after this long, such as 30s
@@ -63,7 +63,7 @@ pub(crate) struct Args {
     /// Then open the trace in the Firefox Profiler
     #[arg(long)]
     open: bool,
-    /// Sample and count this running process instead, and leave it running
+    /// Sample and count this running process and its children instead, and leave them running
     #[arg(long, conflicts_with = "command")]
     pid: Option<u32>,
     /// The program and its arguments

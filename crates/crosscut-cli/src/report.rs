@@ -11,7 +11,7 @@ use crate::{
     time,
 };
 
-/// Show where the time went, and what to mend
+/// Show where the time went, and what to fix
 #[derive(clap::Args)]
 pub(crate) struct Args {
     #[command(flatten)]
@@ -34,18 +34,21 @@ pub(crate) struct Args {
     /// Keep only this process
     #[arg(long)]
     pid: Option<u32>,
+    /// Predict the wall time if this command, span or function were so many times as fast, such as blur=2
+    #[arg(long, value_name = "NAME=FACTOR", value_parser = speedup)]
+    what_if: Vec<(String, f64)>,
 }
 
 impl Args {
     pub(crate) fn run(self) -> Result<ExitCode> {
         let filter = self.filter();
         if let Some(page) = &self.html {
-            let (trace, report) = self.input.open_and_report(&filter)?;
+            let (trace, report) = self.input.open_and_report(&filter, &self.what_if)?;
             self.input.write_to(page, |out| html::write(&trace, &report, out))?;
         } else if self.json {
-            files::print_json(&self.input.report(&filter)?)?;
+            files::print_json(&self.input.report(&filter, &self.what_if)?)?;
         } else {
-            files::print(&text::report(&self.input.report(&filter)?))?;
+            files::print(&text::report(&self.input.report(&filter, &self.what_if)?))?;
         }
         Ok(ExitCode::SUCCESS)
     }
@@ -59,4 +62,12 @@ impl Args {
         filter.pid = self.pid;
         filter
     }
+}
+
+/// A name can hold `=`, as C++ operators do, so the factor follows the last.
+fn speedup(text: &str) -> Result<(String, f64), &'static str> {
+    let parse = |(name, factor): (&str, &str)| {
+        Some((name.into(), factor.trim_end_matches('x').parse().ok()?))
+    };
+    text.rsplit_once('=').and_then(parse).ok_or("expected a name and a factor, such as blur=2")
 }

@@ -8,6 +8,7 @@ mod markers;
 mod meta;
 #[cfg(test)]
 mod same_as_fxprof;
+mod states;
 mod thread;
 
 use std::{
@@ -15,11 +16,14 @@ use std::{
     io::{self, Write},
 };
 
-use crosscut_trace::{Id, Process, Trace};
+use crosscut_trace::{Id, Process, ThreadState, Trace};
 use serde::Serialize;
 use serde_json::Value;
 
-use self::thread::{Thread, ThreadBuilder};
+use self::{
+    states::OffCpu,
+    thread::{Thread, ThreadBuilder},
+};
 use crate::{
     stacks::Stacks,
     timeline::{Merger, Subject, Track},
@@ -54,10 +58,13 @@ fn write_within(trace: &Trace, limit: u64, out: impl Write) -> io::Result<Option
         let text = "there are too many commands to draw their stages, which are in the tooltips";
         (!with_stages).then(|| text.into())
     });
+    let off_cpu = OffCpu::new(trace);
+    let notice =
+        notice.into_iter().chain(off_cpu.notice).reduce(|one, other| format!("{one}; {other}"));
 
     let mut stacks = Stacks::new(trace);
     let mut libs = frames::Libs::default();
-    let builders = tracks(trace, &merger, with_stages, &mut stacks);
+    let builders = tracks(trace, &merger, &off_cpu.states, with_stages, &mut stacks);
     let tracks: Vec<_> = builders.keys().map(|&(_, track)| track).collect();
     let mut identities = thread::Identities::default();
     let threads: Vec<_> = (builders.into_values())
@@ -79,6 +86,7 @@ type Tracks<'a> = BTreeMap<(Option<Id<Process>>, Track), ThreadBuilder<'a>>;
 fn tracks<'a>(
     trace: &'a Trace,
     merger: &Merger,
+    off_cpu: &[ThreadState],
     with_stages: bool,
     stacks: &mut Stacks,
 ) -> Tracks<'a> {
@@ -106,6 +114,9 @@ fn tracks<'a>(
         };
         builder.add_slice(&slice, stack, with_stages);
     });
+    for state in off_cpu {
+        on(&mut all, trace, Track::Thread(state.thread)).add_state(state);
+    }
     // The viewer cannot open a profile without a thread.
     if all.is_empty() {
         on(&mut all, trace, Track::Layers);

@@ -61,7 +61,7 @@ impl FrameKey {
         match self {
             Self::Code(location) => match trace.functions[location.function].kind {
                 FunctionKind::Program | FunctionKind::Managed => &PROGRAM,
-                FunctionKind::System => &SYSTEM,
+                FunctionKind::System | FunctionKind::SystemCall => &SYSTEM,
                 FunctionKind::Driver => &DRIVER,
                 FunctionKind::Kernel => &DEVICE,
                 _ => &OTHER,

@@ -38,7 +38,7 @@ struct Data<'a> {
 /// Writes the page for `report`, which must be a report on `trace`.
 pub fn write(trace: &Trace, report: &Report, mut out: impl Write) -> io::Result<()> {
     let data = Data {
-        flames: [Weight::Device, Weight::Cpu]
+        flames: [Weight::Device, Weight::Cpu, Weight::Blocked]
             .into_iter()
             .filter_map(|w| Flame::new(trace, w))
             .collect(),

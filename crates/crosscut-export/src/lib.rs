@@ -2,6 +2,7 @@
 
 mod categories;
 pub mod chrome;
+mod devices;
 pub mod firefox;
 pub mod folded;
 mod frames;

@@ -1,8 +1,7 @@
 //! The sentences that open a report, in text and on the page.
 
 use crosscut_analysis::{
-    Cause, CommandClass, CounterRow, DeviceRow, Idle, IdlePart, Layers, Ratio, Report, Share,
-    Spread, names,
+    CommandClass, CounterRow, Layers, Ratio, Report, Speedup, SpeedupKind, Spread,
     units::{count, counted, percent, time},
 };
 use crosscut_trace::{Lost, Notice};
@@ -22,6 +21,7 @@ pub(crate) fn facts(report: &Report) -> Vec<(&'static str, String)> {
     let mut facts = Vec::new();
     facts.extend(report.narrowed.clone().map(|part| ("Only", part)));
     facts.extend(report.duration_ns.map(|ns| ("Wall", time(ns) + &ending(report))));
+    facts.extend(what_if(report).map(|text| ("What if", text)));
     if report.capabilities.host_calls || report.sampling.is_some() {
         facts.push(("CPU", sampling(report)));
     }
@@ -66,6 +66,31 @@ fn ending(report: &Report) -> String {
         (_, 0 | 1) => exit,
         (_, processes) => format!("{exit}, {processes} processes"),
     }
+}
+
+fn what_if(report: &Report) -> Option<String> {
+    let (prediction, was_ns) = report.what_if.as_ref().zip(report.duration_ns)?;
+    let change = |Speedup { name, kind, factor, .. }: &Speedup| {
+        let kind = match kind {
+            SpeedupKind::Command => "command",
+            SpeedupKind::Span => "span",
+            SpeedupKind::Function => "function",
+            _ => "call",
+        };
+        match factor.is_finite() {
+            true => format!("{kind} {name} were {factor} times as fast"),
+            false => format!("{kind} {name} took no time"),
+        }
+    };
+    let difference_ns = prediction.duration_ns.abs_diff(was_ns);
+    let direction = if prediction.duration_ns > was_ns { "more" } else { "less" };
+    Some(format!(
+        "{}: {}, which is {} ({}) {direction}",
+        prediction.speedups.iter().map(change).join(" and "),
+        time(prediction.duration_ns),
+        time(difference_ns),
+        percent(difference_ns, was_ns),
+    ))
 }
 
 fn sampling(report: &Report) -> String {
@@ -144,60 +169,6 @@ fn ratio(&Ratio { name, value, .. }: &Ratio) -> String {
         format!("{:.2}% {name}", 100.0 * value)
     } else {
         format!("{value:.2} {name}")
-    }
-}
-
-pub(crate) fn device_name(report: &Report, device: &DeviceRow) -> String {
-    match device.rank.filter(|_| report.ranks.is_some()) {
-        Some(rank) => format!("rank {rank}: {}", device.name),
-        None => device.name.clone(),
-    }
-}
-
-pub(crate) fn device_use(report: &Report, device: &DeviceRow) -> String {
-    let commands = counted(device.commands, "command");
-    let Some(busy_ns) = device.busy_ns else { return format!("{commands}, none of them timed") };
-    if report.narrowed.is_some() && device.commands == 0 && busy_ns == 0 {
-        return "no command of this part of the trace".into();
-    }
-    let share = percent(busy_ns, report.duration_ns.unwrap_or(0).max(busy_ns));
-    let clock =
-        device.clock_error_ns.map_or_else(String::new, |ns| format!(", clock ±{}", time(ns)));
-    format!("busy {} ({share}) with {commands}{clock}", time(busy_ns))
-}
-
-/// The idle time of a device, if it is worth explaining. Inside one span or time range, so is that of
-/// a device which was given nothing there, as during data loading.
-pub(crate) fn idle_to_explain<'a>(report: &Report, device: &'a DeviceRow) -> Option<&'a Idle> {
-    let idle = device.idle.as_ref().filter(|idle| idle.total_ns > 0)?;
-    let has_host = |part: &IdlePart| ![Cause::NoProcess, Cause::OtherWork].contains(&part.cause);
-    let is_kept_waiting = report.narrowed.is_some() && idle.parts.iter().any(has_host);
-    (device.commands > 0 || is_kept_waiting).then_some(idle)
-}
-
-/// Completes "the host was …", naming a function that has a fifth of the time in host code. A trace
-/// without functions names a span.
-pub(crate) fn idle_cause(report: &Report, idle: &Idle, part: &IdlePart) -> String {
-    let cause = part.cause.describe(report.sampling.as_ref().is_some_and(|s| s.includes_kernel));
-    let leads = |share: &&Share| share.time_ns >= part.time_ns / 5;
-    let leader = match part.cause {
-        Cause::Unsampled if idle.functions.is_empty() => {
-            idle.spans.first().filter(leads).map(|span| format!("span \"{}\"", span.name))
-        }
-        Cause::HostCode | Cause::Unsampled => {
-            idle.functions.first().filter(leads).map(function_name)
-        }
-        _ => None,
-    };
-    leader.map_or_else(|| cause.into(), |leader| format!("{cause}, led by {leader}"))
-}
-
-/// With its place, where the name alone could be several functions'.
-fn function_name(function: &Share) -> String {
-    let name = names::short(&function.name);
-    match function.file.as_ref().filter(|_| function.first_line.is_some()) {
-        Some(file) => format!("{name} ({})", names::file_line(file, function.first_line)),
-        None => name.into(),
     }
 }
 

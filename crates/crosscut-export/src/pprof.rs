@@ -46,6 +46,7 @@ impl<'a> Builder<'a> {
         let (types, unit_ns) =
             match (profile.weight, run.sampling.as_ref().and_then(|s| s.period_ns)) {
                 (Weight::Device, _) => (vec![("commands", "count"), ("device", "nanoseconds")], 1),
+                (Weight::Blocked, _) => (vec![("waits", "count"), ("blocked", "nanoseconds")], 1),
                 (_, Some(period_ns)) => {
                     (vec![("samples", "count"), ("cpu", "nanoseconds")], period_ns)
                 }

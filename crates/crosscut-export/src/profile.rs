@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use crosscut_trace::{Outcome, StackId, Trace};
+use crosscut_analysis::{IdlePools, units::time};
+use crosscut_trace::{Activity, Outcome, StackId, Trace};
 
 use crate::{stacks::Stacks, timeline::timed_layers};
 
@@ -14,6 +15,9 @@ pub enum Weight {
     Cpu,
     /// Device time, under the stack and the spans that enqueued it.
     Device,
+    /// The time that threads were blocked, under the stack and in the call where they were. Pools of
+    /// threads that waited for work are left out.
+    Blocked,
 }
 
 /// A trace has nothing to weight stacks by.
@@ -21,13 +25,14 @@ pub enum Weight {
 #[error("the trace has no {}; `crosscut report` says why", match .0 {
     Weight::Cpu => "CPU samples",
     Weight::Device => "device times",
+    Weight::Blocked => "blocked stacks",
 })]
 pub struct NotMeasured(Weight);
 
 /// What falls to one stack.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Amount {
-    /// Samples or commands.
+    /// Samples, commands or waits.
     pub(crate) count: u64,
     /// Samples or nanoseconds.
     pub(crate) weight: u64,
@@ -39,19 +44,38 @@ pub struct Profile<'a> {
     pub(crate) weight: Weight,
     pub(crate) stacks: Stacks<'a>,
     pub(crate) amounts: BTreeMap<StackId, Amount>,
+    /// The blocked time of idle pools, which is in no amount.
+    idle_pools_ns: u64,
 }
 
 impl<'a> Profile<'a> {
     /// Weighs the stacks of `trace`.
     pub fn new(trace: &'a Trace, weight: Weight) -> Result<Self, NotMeasured> {
-        let mut profile =
-            Self { trace, weight, stacks: Stacks::new(trace), amounts: BTreeMap::new() };
+        let mut profile = Self {
+            trace,
+            weight,
+            stacks: Stacks::new(trace),
+            amounts: BTreeMap::new(),
+            idle_pools_ns: 0,
+        };
         match weight {
             Weight::Cpu => profile.add_samples(),
             Weight::Device => profile.add_device_time(),
+            Weight::Blocked => profile.add_blocked_time(),
         }
-        let sampled = weight == Weight::Cpu && trace.run.sampling.is_some();
-        if profile.amounts.is_empty() && !sampled { Err(NotMeasured(weight)) } else { Ok(profile) }
+        let is_measured = match weight {
+            Weight::Cpu => trace.run.sampling.is_some() || !profile.amounts.is_empty(),
+            Weight::Device => !profile.amounts.is_empty(),
+            Weight::Blocked => trace.run.capabilities().blocked_stacks,
+        };
+        if is_measured { Ok(profile) } else { Err(NotMeasured(weight)) }
+    }
+
+    /// What the reader must be told, if anything was left out.
+    pub fn remark(&self) -> Option<String> {
+        let pools = time(self.idle_pools_ns);
+        (self.idle_pools_ns > 0)
+            .then(|| format!("{pools} in which idle pools waited for work is left out"))
     }
 
     fn add(&mut self, stack: StackId, count: u64, weight: u64) {
@@ -64,6 +88,20 @@ impl<'a> Profile<'a> {
         for sample in self.trace.events.samples.iter() {
             let stack = self.stacks.of_sample(sample.stack);
             self.add(stack, sample.weight.into(), sample.weight.into());
+        }
+    }
+
+    fn add_blocked_time(&mut self) {
+        let pools = IdlePools::of(self.trace);
+        let states = self.trace.events.thread_states.iter();
+        for state in states.filter(|state| state.activity == Activity::Blocked) {
+            let length_ns = state.end_ns.saturating_sub(state.start_ns);
+            if pools.contains(&state) {
+                self.idle_pools_ns = self.idle_pools_ns.saturating_add(length_ns);
+            } else {
+                let stack = self.stacks.of_sample(state.stack);
+                self.add(stack, 1, length_ns);
+            }
         }
     }
 

@@ -2,6 +2,7 @@
 
 mod code;
 mod table;
+mod waiting;
 mod work;
 
 use crosscut_analysis::Report;
@@ -10,7 +11,7 @@ pub(crate) use self::table::{Cell, Row, Table};
 
 /// The tables that have rows. `brief` leaves out what a one-screen summary has no room for.
 pub(crate) fn tables(report: &Report, brief: bool) -> Vec<Table> {
-    let mut tables = vec![work::commands(report, brief)];
+    let mut tables = vec![waiting::critical_path(report, brief), work::commands(report, brief)];
     if !brief {
         tables.extend([work::stages(report), work::calls(report)]);
     }
@@ -20,8 +21,11 @@ pub(crate) fn tables(report: &Report, brief: bool) -> Vec<Table> {
     }
     tables.push(code::modules_by_device_time(report));
     tables.extend([code::by_device_time(report, brief), code::by_self_samples(report)]);
+    tables.extend((!brief).then(|| code::by_total_samples(report)));
+    // Beside a device, a summary has its idle causes instead.
+    tables.extend((!brief || report.commands.is_empty()).then(|| waiting::blocked(report, brief)));
     if !brief {
-        tables.push(code::by_total_samples(report));
+        tables.extend([code::by_blocked_time(report), waiting::threads(report)]);
         tables.extend(work::idle(report));
         tables.extend([work::across_ranks(report), work::ranks(report)]);
     }

@@ -1,9 +1,9 @@
 //! Acts a program out on an exact clock, and gives the trace that recording it would.
 
 use crosscut_trace::{
-    Call, Class, Command, Detail, Device, Exit, Function, FunctionKind, Id, Label, Location,
-    Operation, Outcome, Process, Queue, Ready, Sample, Sampling, Site, Span, StackId, Stages,
-    Table, Thread, Trace,
+    Activity, Call, Class, Command, Detail, Device, Exit, Function, FunctionKind, Id, Label,
+    Location, Operation, Outcome, Process, Queue, Ready, Sample, Sampling, Site, Span, StackId,
+    Stages, Table, Thread, ThreadState, Trace,
 };
 
 /// A microsecond, in nanoseconds.
@@ -30,6 +30,10 @@ pub struct Script {
     stack: Option<StackId>,
     scope: Option<StackId>,
     spans: Vec<Span>,
+    /// The states in which a thread is not running. Those in between are filled in at the end.
+    off_cpu: Vec<ThreadState>,
+    /// When each thread ended.
+    ends: Vec<(Id<Thread>, u64)>,
 }
 
 fn intern<T: PartialEq>(table: &mut Table<T>, row: T) -> Id<T> {
@@ -61,10 +65,13 @@ impl Script {
         device.clock_error_ns = Some(500);
         let queue = trace.queues.push(Queue::new(process, trace.devices.push(device)));
         let thread = trace.threads.push(Thread::new(process, pid, "app"));
-        let (now_ns, free_ns, stack, scope, spans) = Default::default();
-        let mut script = Self { trace, thread, now_ns, queue, free_ns, stack, scope, spans };
+        let (now_ns, free_ns, stack, scope, spans, off_cpu, ends) = Default::default();
+        let mut script =
+            Self { trace, thread, now_ns, queue, free_ns, stack, scope, spans, off_cpu, ends };
         script.call_in(FunctionKind::System, "__libc_start_main", |s| s.call("main", act));
 
+        script.ends.push((thread, script.now_ns));
+        script.add_states();
         let Self { mut trace, now_ns, spans, .. } = script;
         trace.events.spans.extend(spans);
         trace.run.duration_ns = trace.run.duration_ns.max(now_ns);
@@ -131,6 +138,77 @@ impl Script {
         self.now_ns += ns;
     }
 
+    /// Is blocked for `ns` in this system call, such as `read`. The trace then has the threads' states.
+    pub fn block_in(&mut self, call: &str, ns: u64) {
+        self.block_until_woken(call, self.now_ns + ns, None);
+    }
+
+    /// The same up to `until_ns`, when `waker` ends the wait.
+    pub fn block_until_woken(&mut self, call: &str, until_ns: u64, waker: Option<Id<Thread>>) {
+        self.call_in(FunctionKind::SystemCall, &format!("sys_{call}"), |s| {
+            let mut state = ThreadState::new(s.thread, Activity::Blocked, s.now_ns, until_ns);
+            state.stack = s.stack;
+            state.scope = s.scope;
+            state.woken_by = waker;
+            s.off_cpu.push(state);
+        });
+        self.now_ns = until_ns;
+    }
+
+    /// Waits for a CPU for `ns`. The trace then has the threads' states.
+    pub fn preempt(&mut self, ns: u64) {
+        let mut state =
+            ThreadState::new(self.thread, Activity::Preempted, self.now_ns, self.now_ns + ns);
+        state.scope = self.scope;
+        self.off_cpu.push(state);
+        self.now_ns += ns;
+    }
+
+    /// Starts a thread that does `act`, with a clock of its own. This gives it, and when it ended.
+    pub fn spawn(&mut self, name: &str, act: impl FnOnce(&mut Self)) -> (Id<Thread>, u64) {
+        let Self { thread: parent, now_ns, stack, scope, .. } = *self;
+        let tid = 1000 + self.trace.threads.len() as u32;
+        let thread =
+            self.trace.threads.push(Thread::new(self.trace.threads[parent].process, tid, name));
+        let mut created = ThreadState::new(thread, Activity::Created, now_ns, now_ns);
+        created.woken_by = Some(parent);
+        self.off_cpu.push(created);
+
+        self.thread = thread;
+        self.stack = None;
+        self.scope = None;
+        self.call(name, act);
+        let end_ns = self.now_ns;
+        self.ends.push((thread, end_ns));
+        self.thread = parent;
+        self.now_ns = now_ns;
+        self.stack = stack;
+        self.scope = scope;
+        (thread, end_ns)
+    }
+
+    /// Enqueues from now on to a new queue of the same device.
+    pub fn new_queue(&mut self) {
+        self.queue = self.trace.queues.push(self.trace.queues[self.queue].clone());
+        self.free_ns = 0;
+    }
+
+    /// Enqueues a kernel that only communicates, and runs for `ns`.
+    pub fn communicate(&mut self, kernel: &str, ns: u64) {
+        let command = self.enqueue("KERNEL", Class::Communication, Some(kernel), Ok(ns));
+        self.trace.events.commands.push(command);
+    }
+
+    /// Makes a call of the device API that takes `ns` and neither waits nor builds.
+    pub fn driver_call(&mut self, name: &str, class: Class, ns: u64) {
+        self.block(name, class, self.now_ns + ns, None);
+    }
+
+    /// Has the driver build the next kernel for `ns` before it starts.
+    pub fn build_at_launch(&mut self, ns: u64) {
+        self.free_ns = self.free_ns.max(self.now_ns) + ns;
+    }
+
     /// Enqueues a kernel that runs for `ns`.
     pub fn launch(&mut self, kernel: &str, ns: u64) {
         let command = self.enqueue("NDRANGE_KERNEL", Class::Kernel, Some(kernel), Ok(ns));
@@ -172,13 +250,39 @@ impl Script {
         self.block("clBuildProgram", Class::Build, self.now_ns + ns, Some(source));
     }
 
+    fn add_states(&mut self) {
+        if self.off_cpu.is_empty() {
+            return;
+        }
+        let mut capabilities = self.trace.run.capabilities();
+        capabilities.blocked_stacks = true;
+        self.trace.run.set_capabilities(capabilities);
+        let states = &mut self.trace.events.thread_states;
+        for &(thread, end_ns) in &self.ends {
+            let mut since_ns = 0;
+            for &state in self.off_cpu.iter().filter(|state| state.thread == thread) {
+                if state.activity != Activity::Created && since_ns < state.start_ns {
+                    states.push(ThreadState::new(
+                        thread,
+                        Activity::Running,
+                        since_ns,
+                        state.start_ns,
+                    ));
+                }
+                states.push(state);
+                since_ns = state.end_ns;
+            }
+            states.push(ThreadState::new(thread, Activity::Running, since_ns, end_ns));
+        }
+    }
+
     fn site(&mut self, kind: &str, class: Class, kernel: Option<&str>) -> Id<Site> {
         let mut operation = Operation::new(kind, class);
         operation.kernel = kernel.map(Into::into);
         let mut site = Site::new(self.thread, intern(&mut self.trace.operations, operation));
         site.stack = self.stack;
         site.scope = self.scope;
-        site.queue = (class != Class::Build).then_some(self.queue);
+        site.queue = (!kind.starts_with("cl") || class == Class::Wait).then_some(self.queue);
         intern(&mut self.trace.sites, site)
     }
 

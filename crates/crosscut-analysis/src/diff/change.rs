@@ -1,8 +1,16 @@
 //! One quantity in two runs.
 
+use std::cmp::Ordering;
+
 use serde::Serialize;
 
-use crate::{distribution::Noise, tally::add_measured};
+use crate::{
+    distribution::{Groups, Noise},
+    tally::add_measured,
+};
+
+/// A change of this many percent is never called the same, however much its calls vary.
+const LARGE_PERCENT: f64 = 20.0;
 
 /// One quantity in one run.
 #[derive(Clone, Copy)]
@@ -19,6 +27,15 @@ impl Measure {
 
     pub(super) fn plus(mut self, other: Self) -> Self {
         add_measured(&mut self.value, other.value);
+        let grouped = |noise: Noise| match noise.groups {
+            Some(groups) => Groups { variance: groups.variance.min(noise.variance), ..groups },
+            None => Groups { pattern: 0, variance: noise.variance },
+        };
+        let [own, others] = [self.noise, other.noise].map(grouped);
+        self.noise.groups = Some(Groups {
+            pattern: own.pattern.wrapping_add(others.pattern),
+            variance: own.variance + others.variance,
+        });
         self.noise.variance += other.noise.variance;
         self
     }
@@ -26,7 +43,13 @@ impl Measure {
     /// Whether this is greater than `other` by more than the spread of their calls explains.
     fn clearly_above(self, other: Self) -> bool {
         let (Some(high), Some(low)) = (self.value, other.value) else { return false };
-        let standard_error = (self.noise.variance + other.noise.variance).sqrt();
+        let mut variance = self.noise.variance + other.noise.variance;
+        if let Some((own, others)) = self.noise.groups.zip(other.noise.groups)
+            && own.pattern == others.pattern
+        {
+            variance = variance.min(own.variance + others.variance);
+        }
+        let standard_error = variance.sqrt();
         // One stalled call swells the variance, but cannot move a quartile.
         let apart = self
             .noise
@@ -50,7 +73,7 @@ pub enum Status {
     Slower,
     /// It shrank.
     Faster,
-    /// It moved by under 1%, or by no more than the spread of its calls explains.
+    /// It moved by under 1%, or by under 20% and no more than the spread of its calls explains.
     Same,
     /// Both runs have it, and one did not measure it.
     Unmeasured,
@@ -77,6 +100,8 @@ pub struct Change {
     pub percent: Option<f64>,
     /// How it moved.
     pub status: Status,
+    /// Whether the spread of its calls could explain that. It then fails no threshold.
+    pub within_noise: bool,
     /// Whether it fails the threshold.
     pub regression: bool,
 }
@@ -91,14 +116,19 @@ impl Change {
         let values = before.and_then(|m| m.value).zip(after.and_then(|m| m.value));
         let percent = (values.filter(|&(before, _)| before > 0))
             .map(|(before, after)| 100.0 * (after as f64 - before as f64) / before as f64);
-        let status = match (before, after) {
-            (None, _) => Status::New,
-            (_, None) => Status::Gone,
-            _ if values.is_none() => Status::Unmeasured,
-            _ if percent.is_some_and(|percent| percent.abs() < 1.0) => Status::Same,
-            (Some(before), Some(after)) if after.clearly_above(before) => Status::Slower,
-            (Some(before), Some(after)) if before.clearly_above(after) => Status::Faster,
-            _ => Status::Same,
+        let is_clear =
+            before.zip(after).is_some_and(|(a, b)| a.clearly_above(b) || b.clearly_above(a));
+        let least_percent = if is_clear { 1.0 } else { LARGE_PERCENT };
+        let status = match (before, after, values) {
+            (None, ..) => Status::New,
+            (_, None, _) => Status::Gone,
+            (.., None) => Status::Unmeasured,
+            _ if percent.is_some_and(|percent| percent.abs() < least_percent) => Status::Same,
+            (.., Some((before, after))) => match after.cmp(&before) {
+                Ordering::Greater => Status::Slower,
+                Ordering::Less => Status::Faster,
+                Ordering::Equal => Status::Same,
+            },
         };
         Self {
             name,
@@ -109,6 +139,7 @@ impl Change {
             after_count: after.and_then(|m| m.count),
             percent,
             status,
+            within_noise: values.is_some() && !is_clear,
             regression: false,
         }
     }
@@ -118,6 +149,7 @@ impl Change {
         let growth = self.after.unwrap_or(0).saturating_sub(self.before.unwrap_or(0));
         let few = self.before_count.min(self.after_count).is_none_or(|count| count < 5);
         self.regression = self.status == Status::Slower
+            && !self.within_noise
             && self.percent.is_none_or(|percent| percent > threshold)
             && growth >= whole.unwrap_or(0) / if few { 20 } else { 100 };
     }

@@ -1,153 +1,142 @@
-//! `host-bound`: a device has nothing to do while the host runs the program's code.
+//! `host-bound`: a device has nothing to do while the host is busy with, or held up by, other things.
 //!
-//! The cost is the [stall](crate::idle) of each rank's busiest device. It counts if it is 30% of the
-//! time from that device's first command to its last. Failing that, it counts if the program's code
-//! ran for half of the whole run while the device idled, as with a slow start-up.
+//! The rule looks at each rank's busiest device, and at what the thread that it waited for was doing
+//! outside builds, waits and enqueues. That counts if it is 30% of the device's steady state. Failing
+//! that, it counts if start-up and winding down ran the program's code for half of the whole run.
 
-use std::{cmp::Reverse, num::Saturating};
+mod culprits;
 
-use crosscut_trace::{Function, Id, Label};
+use crosscut_trace::{Class, Id, Site};
+use foldhash::HashSet;
 use itertools::Itertools;
 
-use super::{Finding, Place, matters};
+use self::culprits::Verdict;
+use super::{Finding, LONG_START_UP_NS, Suspicion, least_ns};
 use crate::{
-    Cause, Idle, Report,
+    CallClass, Report,
     context::Context,
-    idle::{ByCode, Stall},
-    intervals::Intervals,
-    tally::{Sums, sum},
-    tree,
-    units::{percent, time},
+    host_time::HostTime,
+    idle::{Period, Waiting},
+    intervals::ThreadTimes,
+    path::Scenario,
+    sweep::Uncovered,
+    tally::sum,
+    thread_calls::CallKind,
+    units::percent,
 };
 
 /// A device that the host holds up.
 struct Starved<'a> {
-    rank: Option<u32>,
-    stall: &'a Stall,
+    device: usize,
+    period: &'a Period,
     cost_ns: u64,
+    least_ns: u64,
     /// What the cost is a part of, and its name.
     whole: (u64, &'static str),
 }
 
-pub(super) fn find(context: &Context, report: &Report) -> Option<Finding> {
+/// The names of the driver's other calls, such as allocations, that take their time again and again.
+/// A call that is slow only once is a library starting up.
+struct Habits<'a>(HashSet<&'a str>);
+
+impl<'a> Habits<'a> {
+    fn new(report: &'a Report) -> Self {
+        let others = report.calls.iter().filter(|row| row.class == CallClass::Other);
+        let repeated = others.filter(|row| row.distribution.max_ns < Some(row.total_ns / 4));
+        Self(repeated.map(|row| row.name.as_str()).collect())
+    }
+
+    /// The time in them, by site.
+    fn among(&self, context: &Context, host: &HostTime) -> impl Iterator<Item = (Id<Site>, u64)> {
+        let trace = context.trace;
+        host.calls.iter().filter(|&(site, _)| {
+            let operation = &trace.operations[trace.sites[site].operation];
+            operation.class == Class::Other && self.0.contains(operation.kind.as_str())
+        })
+    }
+}
+
+/// `waiting` has one for each device.
+pub(super) fn find(context: &Context, waiting: &[Waiting], report: &Report) -> Option<Suspicion> {
     // Only the busiest device of each rank: a little-used second one is idle by design.
-    let devices = report.devices.iter().zip(&context.busy).filter(|(row, _)| row.commands > 0);
-    let busiest = devices.into_grouping_map_by(|(row, _)| row.rank).max_by_key(|_, d| d.0.busy_ns);
-    let starved: Vec<_> = (busiest.into_values())
-        .filter_map(|(row, busy)| starved(context, row.rank, row.idle.as_ref()?, busy))
-        .collect();
-    let worst = starved.iter().max_by_key(|device| (device.cost_ns, device.rank))?;
+    let devices =
+        report.devices.iter().enumerate().filter(|(_, row)| row.commands > 0 && row.idle.is_some());
+    let busiest =
+        devices.into_grouping_map_by(|(_, row)| row.rank).max_by_key(|_, (_, row)| row.busy_ns);
+    let habits = Habits::new(report);
+    let starved = busiest
+        .into_values()
+        .filter_map(|(device, _)| starved(context, &habits, device, &waiting[device]));
+    let starved: Vec<_> = starved.sorted_by_key(|it| it.device).collect();
+    let worst = starved.iter().max_by_key(|it| it.cost_ns)?;
 
     let (whole_ns, whole) = worst.whole;
-    let rank = worst.rank.filter(|_| report.ranks.is_some());
+    let rank = report.devices[worst.device].rank.filter(|_| report.ranks.is_some());
     let whose = rank.map_or_else(|| "The device".into(), |rank| format!("Rank {rank}'s device"));
-    let (culprits, place) = culprits(context, worst);
-    Some(Finding {
+    let Verdict { text, place, cure } =
+        culprits::verdict(context, &habits, &worst.period.host, worst.cost_ns);
+    let finding = Finding {
         id: "host-bound",
         message: format!(
-            "{whose} waited for the host for {} of {whole}{culprits}.",
+            "{whose} waited for the host for {} of {whole}{text}.",
             percent(worst.cost_ns, whole_ns)
         ),
-        cost_ns: sum(starved.iter().map(|device| device.cost_ns)),
-        cure: "Speed that host work up, move it to the device, or enqueue the next batch before doing it.",
+        cost_ns: sum(starved.iter().map(|it| it.cost_ns)),
+        cure,
         place,
-    })
+    };
+    let mut fix = Scenario::default();
+    starved.iter().for_each(|it| fix.scale_work(context, stalls(context, it), 0.0));
+    Some(Suspicion::new(finding, sum(starved.iter().map(|it| it.least_ns)), fix))
 }
 
 fn starved<'a>(
     context: &Context,
-    rank: Option<u32>,
-    idle: &'a Idle,
-    busy: &Intervals,
+    habits: &Habits,
+    device: usize,
+    waiting: &'a Waiting,
 ) -> Option<Starved<'a>> {
-    let (run_ns, working_ns) =
-        (context.window.times.total_ns(), super::working_time(context, busy).total_ns());
-    let at_work_ns = match &idle.stall_at_work.running {
-        None => idle.stall_at_work.total_ns,
+    let run_ns = context.window.times.total_ns();
+    let steady_ns = context.steady_times(device).total_ns();
+    let stalled_ns = stalled_ns(context, habits, &waiting.steady.host);
+    if stalled_ns >= least_ns(30, steady_ns) && stalled_ns >= least_ns(10, run_ns) {
+        let (period, whole) = (&waiting.steady, (steady_ns, "its steady state"));
+        return Some(Starved {
+            device,
+            period,
+            cost_ns: stalled_ns,
+            least_ns: least_ns(5, run_ns),
+            whole,
+        });
+    }
+    // In start-up and winding down, only time on a CPU is surely the program's.
+    let period = &waiting.whole;
+    let cost_ns = period.host.running.as_ref()?.code_ns;
+    let whole = (run_ns, "the run, mostly in start-up or winding down");
+    let starved = Starved { device, period, cost_ns, least_ns: least_ns(25, run_ns), whole };
+    (cost_ns >= least_ns(50, run_ns).max(LONG_START_UP_NS)).then_some(starved)
+}
+
+/// The idle time that is the host's own fault.
+fn stalled_ns(context: &Context, habits: &Habits, host: &HostTime) -> u64 {
+    let own_ns = match &host.running {
+        None => host.own_ns,
         // A rank that waits in MPI yields its CPU there too, and that is another rank's fault.
-        Some(running)
-            if running.mpi_ns > running.code_ns.max(idle.stall_at_work.total_ns / 100) =>
-        {
-            running.code_ns
-        }
-        Some(running) => idle.stall_at_work.total_ns - running.driver_ns - running.mpi_ns,
+        Some(running) if running.mpi_ns > running.code_ns.max(host.own_ns / 100) => running.code_ns,
+        Some(running) => host.own_ns - running.driver_ns - running.mpi_ns,
     };
-    // Before the first command and after the last, only time on a CPU is surely the program's.
-    let code_ns = idle.stall.running.as_ref().map_or(0, |running| running.code_ns);
-    if matters(at_work_ns, 30, working_ns) && matters(at_work_ns, 10, run_ns) {
-        let whole = (working_ns, "the time from its first command to its last");
-        Some(Starved { rank, stall: &idle.stall_at_work, cost_ns: at_work_ns, whole })
-    } else {
-        let whole = (run_ns, "the run, mostly before its first command or after its last");
-        let starved = Starved { rank, stall: &idle.stall, cost_ns: code_ns, whole };
-        matters(code_ns, 50, run_ns).then_some(starved)
-    }
+    own_ns + sum(habits.among(context, host).map(|(_, time_ns)| time_ns))
 }
 
-/// The end of the sentence, and the place that is most to blame.
-fn culprits(context: &Context, &Starved { stall, cost_ns, .. }: &Starved) -> (String, Place) {
-    let trace = context.trace;
-    let span = innermost_span_with(context, stall, cost_ns / 2);
-    let span = span.map(|label| trace.labels[label].name.clone());
-    let under = Place { span: span.clone(), ..Place::default() };
-    let code = stall.code();
-    let code_ns = stall.running.as_ref().map_or(code.functions.total(), |it| it.code_ns);
-
-    let mut top = code.functions.ranked();
-    top.truncate(3);
-    top.retain(|&(_, ns)| ns >= (code_ns / 10).max(cost_ns / 50));
-    let place_of = |function| place_of(context, code, function);
-    let mut parts: Vec<_> = top.iter().map(|&(f, ns)| (ns, place_of(f).to_string())).collect();
-    let off_cpu_ns = cost_ns.saturating_sub(code_ns);
-    if stall.running.is_some() && off_cpu_ns >= cost_ns / 4 {
-        let in_kernel = trace.run.sampling.as_ref().is_some_and(|it| it.includes_kernel);
-        parts.push((off_cpu_ns, format!(" {}", Cause::OffCpu.describe(in_kernel))));
-    }
-    if top.is_empty()
-        && code_ns >= cost_ns / 20
-        && let Some(function) = code.functions.largest()
-    {
-        let leader = place_of(function).code().unwrap_or_default();
-        parts.push((code_ns, format!(" in many functions, led by {leader}")));
-    }
-
-    let parts =
-        parts.iter().sorted().rev().map(|(ns, what)| format!("{}{what}", time(*ns))).join(", ");
-    let place = top.first().map(|&(function, _)| place_of(function)).unwrap_or_default();
-    let text = if parts.is_empty() { under.to_string() } else { format!("{under}: {parts}") };
-    (text, Place { span, ..place })
-}
-
-/// The place in `function` that has most of the time.
-fn place_of(context: &Context, code: &ByCode, function: Id<Function>) -> Place {
-    let trace = context.trace;
-    let ends_there = |&(stack, _): &_| {
-        context.canonical.function(trace.stacks.frame(stack).function) == function
-    };
-    match code.stacks.ranked().into_iter().find(ends_there) {
-        Some((stack, _)) => Place::new(context, Some(stack), None),
-        None => {
-            Place { function: Some(trace.functions[function].name.clone()), ..Place::default() }
-        }
-    }
-}
-
-/// Of the spans that were open for `least_ns` of a stall, the one that was open least. A data
-/// loader's span is seldom innermost, since the operators that it calls are spans too.
-fn innermost_span_with(context: &Context, stall: &Stall, least_ns: u64) -> Option<Id<Label>> {
-    let scopes = &context.trace.scopes;
-    let mut beneath: Vec<_> =
-        scopes.iter().map(|(id, ..)| Saturating(stall.scopes.get(id))).collect();
-    tree::accumulate(scopes, &mut beneath);
-    let key = |&label: &_| context.canonical.label(label);
-    let outermost = tree::outermost(scopes, context.trace.labels.len(), |it| key(it).index());
-    let counted =
-        || scopes.iter().filter(|(id, ..)| outermost[id.index()] && beneath[id.index()].0 > 0);
-    let labels: Sums<_> =
-        counted().map(|(id, _, label)| (key(label), beneath[id.index()].0)).collect();
-
-    // A scope comes after its parent, which settles a tie for the inner one.
-    let candidates =
-        counted().map(|(id, _, label)| (labels.get(key(label)), Reverse(id), key(label)));
-    candidates.filter(|&(open_ns, ..)| open_ns >= least_ns).min().map(|(.., label)| label)
+/// The times in which the device was idle, and the thread that it waited for neither built nor enqueued.
+fn stalls(context: &Context, starved: &Starved) -> ThreadTimes {
+    let owners = starved.period.owners.iter().map(|(&thread, times)| {
+        let calls = [CallKind::Build, CallKind::Enqueue].map(|kind| context.calls.of(thread, kind));
+        (
+            thread,
+            Uncovered::new(times, calls.into_iter().chain([&context.busy[starved.device]]))
+                .collect(),
+        )
+    });
+    owners.collect()
 }

@@ -7,7 +7,7 @@ use std::hash::Hash;
 
 use crosscut_trace::{Id, Thread};
 
-use super::{Finding, KERNEL_WIDTH, Place, matters};
+use super::{Finding, KERNEL_WIDTH, Place, least_ns};
 use crate::{
     Report, Spread,
     context::Context,
@@ -55,7 +55,7 @@ impl Job<'_> {
         let others_ns = max.saturating_sub(scale(cost_ns, self.ranks, self.ranks - 1));
         let text = format!("{what} {} against {} on the others", time(max), time(others_ns));
         (max - others_ns > others_ns / 4
-            && matters(cost_ns, 5, self.context.window.times.total_ns()))
+            && cost_ns >= least_ns(5, self.context.window.times.total_ns()))
         .then_some(Evidence { rank, cost_ns, text, place: Place::default() })
     }
 
@@ -128,7 +128,7 @@ impl Job<'_> {
     fn waited_for(&self, mpi: Option<Spread>, report: &Report) -> Option<Evidence> {
         let Spread { min, mean, min_rank: rank, .. } = mpi?;
         let cost_ns = mean.saturating_sub(min);
-        if min > mean / 2 || !matters(cost_ns, 2, self.context.window.times.total_ns()) {
+        if min > mean / 2 || cost_ns < least_ns(2, self.context.window.times.total_ns()) {
             return None;
         }
         self.in_span(report, Some(rank)).or_else(|| {

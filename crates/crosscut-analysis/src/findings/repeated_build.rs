@@ -1,11 +1,15 @@
 //! `repeated-build`: a process compiles the same source again and again.
 
-use crosscut_trace::{Call, Id, Process, Site, Trace};
+use std::collections::BTreeMap;
+
+use crosscut_trace::{Call, Class, Id, Process, Site, Thread, Trace};
 use foldhash::HashSet;
 
-use super::{Finding, Place, matters};
+use super::{Finding, Place, Suspicion, idle_during, least_ns};
 use crate::{
     context::Context,
+    intervals::{Interval, ThreadTimes},
+    path::Scenario,
     tally::Sums,
     units::{counted, time},
 };
@@ -15,39 +19,65 @@ use crate::{
 pub(crate) struct RepeatedBuilds {
     built: HashSet<(Id<Process>, u64)>,
     repeated_sources: HashSet<u64>,
-    repeats: u64,
-    /// The time of the repeats.
-    by_site: Sums<Id<Site>>,
+    repeats: Builds,
+    /// Those that repeat no other.
+    pub(super) firsts: Builds,
+}
+
+/// Some calls that build.
+#[derive(Default)]
+pub(super) struct Builds {
+    pub(super) count: u64,
+    pub(super) by_site: Sums<Id<Site>>,
+    by_thread: BTreeMap<Id<Thread>, Vec<Interval>>,
+}
+
+impl Builds {
+    pub(super) fn times(&self) -> ThreadTimes {
+        self.by_thread
+            .iter()
+            .map(|(&thread, times)| (thread, times.iter().copied().collect()))
+            .collect()
+    }
 }
 
 impl RepeatedBuilds {
     pub(crate) fn add(&mut self, trace: &Trace, call: &Call) {
-        let Some(source) = call.source_hash else { return };
-        let process = trace.threads[trace.sites[call.site].thread].process;
-        if !self.built.insert((process, source)) {
-            self.repeats += 1;
-            self.repeated_sources.insert(source);
-            self.by_site.add(call.site, call.end_ns.saturating_sub(call.start_ns));
+        let site = &trace.sites[call.site];
+        if trace.operations[site.operation].class != Class::Build {
+            return;
         }
+        let process = trace.threads[site.thread].process;
+        let repeated = call.source_hash.filter(|&source| !self.built.insert((process, source)));
+        self.repeated_sources.extend(repeated);
+        let builds = if repeated.is_some() { &mut self.repeats } else { &mut self.firsts };
+        builds.count += 1;
+        builds.by_site.add(call.site, call.end_ns.saturating_sub(call.start_ns));
+        builds.by_thread.entry(site.thread).or_default().push((call.start_ns, call.end_ns));
     }
 }
 
-pub(super) fn find(context: &Context, builds: &RepeatedBuilds) -> Option<Finding> {
-    let place = Place::of(context, &context.trace.sites[builds.by_site.largest()?]);
-    let cost_ns = builds.by_site.total();
+pub(super) fn find(context: &Context, builds: &RepeatedBuilds) -> Option<Suspicion> {
+    let repeats = &builds.repeats;
+    let place = Place::of(context, &context.trace.sites[repeats.by_site.largest()?]);
+    let times = repeats.times();
+    let cost_ns = idle_during(context, &times);
     let what = match builds.repeated_sources.len() {
         1 => "The same source was".into(),
         sources => format!("{sources} sources were"),
     };
-    let again = counted(builds.repeats, "more time");
-    matters(cost_ns, 2, context.window.times.total_ns()).then(|| Finding {
+    let again = counted(repeats.count, "more time");
+    let finding = Finding {
         id: "repeated-build",
         message: format!(
             "{what} built {again} with the same options{place}, at {} each.",
-            time(cost_ns / builds.repeats)
+            time(repeats.by_site.total() / repeats.count)
         ),
         cost_ns,
         cure: "Build each program once and keep it, with its kernels and context.",
         place,
-    })
+    };
+    let mut fix = Scenario::default();
+    fix.scale_work(context, times, 0.0);
+    Some(Suspicion::new(finding, least_ns(2, context.window.times.total_ns()), fix))
 }

@@ -12,9 +12,10 @@ use crosscut_trace::{
     Call, Class, Command, Id, Operation, Outcome, Ready, Series, Site, StackId, Trace,
 };
 
-use super::{Finding, LONGEST_LAUNCH_NS, Place, matters, working_ns};
+use super::{Finding, LONGEST_LAUNCH_NS, Place, Suspicion, least_ns, steady_idle_ns, steady_ns};
 use crate::{
     context::Context,
+    path::Scenario,
     tally::{Sums, add, sum},
     totals::device_of,
     units::{count, time},
@@ -40,9 +41,19 @@ pub(crate) struct RoundTrips {
 /// Each thread's waits, in order.
 pub(crate) struct WaitsByThread(Vec<Series<Call>>);
 
+/// The waits of one thread that are yet to be looked at.
+pub(super) type Waits<'a> = Peekable<Box<dyn Iterator<Item = Call> + 'a>>;
+
 impl WaitsByThread {
     pub(crate) fn new(trace: &Trace) -> Self {
         Self(vec![Series::default(); trace.threads.len()])
+    }
+
+    pub(super) fn each(&self) -> impl Iterator<Item = Waits<'_>> {
+        self.0.iter().map(|waits| {
+            let waits: Box<dyn Iterator<Item = Call>> = Box::new(waits.iter());
+            waits.peekable()
+        })
     }
 
     pub(crate) fn add(&mut self, trace: &Trace, mut call: Call) {
@@ -55,30 +66,39 @@ impl WaitsByThread {
     }
 }
 
-pub(super) fn find(context: &Context, round_trips: &[RoundTrips]) -> Option<Finding> {
+pub(super) fn find(context: &Context, round_trips: &[RoundTrips]) -> Option<Suspicion> {
     let is_costly_loop =
         |trips: &&RoundTrips| trips.count >= LOOP && trips.costly * 2 > trips.count;
     let loops: Vec<_> = round_trips.iter().filter(is_costly_loop).collect();
-    let cost_ns = sum(loops.iter().map(|trips| trips.idle_ns.total()));
+    let trips_ns = sum(loops.iter().map(|trips| trips.idle_ns.total()));
     let launches = sum(loops.iter().map(|trips| trips.count));
     let device_ns = sum(loops.iter().map(|trips| trips.device_ns));
     let worst = loops.iter().max_by_key(|trips| trips.idle_ns.total())?.idle_ns.largest()?;
     let site = &context.trace.sites[worst];
     let place = Place::of(context, site);
-    matters(cost_ns, 2, working_ns(context)).then(|| Finding {
+    let least_ns = least_ns(2, steady_ns(context));
+    if trips_ns < least_ns {
+        return None;
+    }
+    let finding = Finding {
         id: "sync-after-every-launch",
         message: format!(
             "The host waited after each of {} launches, chiefly with {}{place}. Each round trip \
              idled the device for {}, around a kernel of {}.",
             count(launches),
             context.trace.operations[site.operation].kind,
-            time(cost_ns / launches),
+            time(trips_ns / launches),
             time(device_ns / launches),
         ),
-        cost_ns,
+        // Another queue may have kept the device busy.
+        cost_ns: trips_ns.min(steady_idle_ns(context)),
         cure: "Enqueue the whole batch and wait once; an in-order queue already keeps the order.",
         place,
-    })
+    };
+    let mut fix = Scenario::default();
+    let is_in_loop = |id, _: &Site| loops.iter().any(|trips| trips.idle_ns.get(id) > 0);
+    fix.change_sites(context, is_in_loop, |site| site.skips_wait = true);
+    Some(Suspicion::new(finding, least_ns, fix))
 }
 
 /// The round trips of each waiting call in the program's source.
@@ -92,7 +112,7 @@ pub(crate) struct RoundTripFinder<'a> {
 }
 
 struct ThreadBatches<'a> {
-    waits: Peekable<Box<dyn Iterator<Item = Call> + 'a>>,
+    waits: Waits<'a>,
     batch: Batch,
 }
 
@@ -113,12 +133,9 @@ struct KernelTimes {
 }
 
 impl<'a> RoundTripFinder<'a> {
-    pub(crate) fn new(trace: &'a Trace, WaitsByThread(waits): &'a WaitsByThread) -> Self {
-        let thread = |waits: &'a Series<Call>| {
-            let waits: Box<dyn Iterator<Item = Call>> = Box::new(waits.iter());
-            ThreadBatches { waits: waits.peekable(), batch: Batch::default() }
-        };
-        Self { trace, threads: waits.iter().map(thread).collect(), trips: BTreeMap::new() }
+    pub(crate) fn new(trace: &'a Trace, waits: &'a WaitsByThread) -> Self {
+        let threads = waits.each().map(|waits| ThreadBatches { waits, batch: Batch::default() });
+        Self { trace, threads: threads.collect(), trips: BTreeMap::new() }
     }
 
     #[inline]

@@ -9,13 +9,16 @@
 
 use crosscut_trace::{Class, Command, Id, Outcome, Ready, Site, Trace};
 
-use super::{Finding, KERNEL_WIDTH, LONGEST_LAUNCH_NS, Place, matters, working_ns, working_time};
+use super::{
+    Finding, KERNEL_WIDTH, LONGEST_LAUNCH_NS, Place, Suspicion, least_ns, steady_idle_ns, steady_ns,
+};
 use crate::{
     canonical::Canonical,
     context::Context,
-    intervals::Intervals,
     names,
+    path::Scenario,
     tally::{Sums, add, sum},
+    thread_calls::CallKind,
     units::{count, time},
 };
 
@@ -33,6 +36,13 @@ struct Launches {
     tiny: u64,
     device_ns: u64,
     overhead_ns: Sums<Id<Site>>,
+}
+
+impl Launches {
+    /// A majority decides, where a sum would follow the few launches in which a thread lost its CPU.
+    fn are_tiny(&self) -> bool {
+        self.tiny * 2 > self.count
+    }
 }
 
 /// The launches so far.
@@ -96,19 +106,19 @@ fn shared_queues(trace: &Trace) -> Vec<bool> {
     is_shared
 }
 
-pub(super) fn find(context: &Context, launched: &TinyKernels) -> Option<Finding> {
-    // A majority, where a sum would follow the few launches in which a thread lost its CPU.
-    let kernels: Vec<_> =
-        launched.kernels.iter().filter(|kernel| kernel.tiny * 2 > kernel.count).collect();
+pub(super) fn find(context: &Context, launched: &TinyKernels) -> Option<Suspicion> {
+    let kernels: Vec<_> = launched.kernels.iter().filter(|kernel| kernel.are_tiny()).collect();
     let launches = sum(kernels.iter().map(|kernel| kernel.tiny));
     let overhead_ns = sum(kernels.iter().map(|kernel| kernel.overhead_ns.total()));
-    // A host that runs ahead of a busy device loses nothing by its launches.
-    let cost_ns = overhead_ns.min(idle_at_work_ns(context));
+    let least_ns = least_ns(2, steady_ns(context));
+    if launches < MANY || overhead_ns < least_ns {
+        return None;
+    }
     let device_ns = sum(kernels.iter().map(|kernel| kernel.device_ns));
     let worst = kernels.iter().max_by_key(|kernel| kernel.overhead_ns.total())?;
     let site = &context.trace.sites[worst.overhead_ns.largest()?];
     let place = Place::of(context, site);
-    (launches >= MANY && matters(cost_ns, 2, working_ns(context))).then(|| Finding {
+    let finding = Finding {
         id: "tiny-kernels",
         message: format!(
             "{} kernels each took {} to launch and only {} to run, chiefly {}{place}.",
@@ -117,19 +127,15 @@ pub(super) fn find(context: &Context, launched: &TinyKernels) -> Option<Finding>
             time(device_ns / launches),
             names::kernel(context.trace.operations[site.operation].name(), KERNEL_WIDTH),
         ),
-        cost_ns,
+        // A host that runs ahead of a busy device loses nothing by its launches.
+        cost_ns: overhead_ns.min(steady_idle_ns(context)),
         cure: "Give each launch more work: fuse kernels, batch items, or move the loop into the kernel.",
         place,
-    })
-}
-
-/// The time between each device's first command and its last in which it ran nothing, summed. What
-/// a narrowed report leaves out counts as running.
-fn idle_at_work_ns(context: &Context) -> u64 {
-    sum(context.busy.iter().enumerate().map(|(device, busy)| {
-        let at_work = working_time(context, busy);
-        let running =
-            Intervals::union([busy].into_iter().chain(context.window.other_work.get(device)));
-        at_work.total_ns() - running.within(&at_work).total_ns()
-    }))
+    };
+    let mut fix = Scenario::default();
+    let is_tiny =
+        |_, site: &Site| launched.kernels[context.canonical.operation(site).index()].are_tiny();
+    fix.change_sites(context, is_tiny, |site| site.latency = 0.0);
+    fix.scale_work(context, context.calls.by_thread(CallKind::Enqueue), 0.0);
+    Some(Suspicion::new(finding, least_ns, fix))
 }

@@ -1,41 +1,75 @@
-//! `transfer-bound`: copies take more device time than kernels.
+//! `transfer-bound`: copies take more time than kernels.
+//!
+//! A buffer that is created from the host's data is a copy too, though it makes no command. Only the
+//! time in which no kernel ran meanwhile is charged.
 
-use crosscut_trace::Class;
+use crosscut_trace::{Class, Site};
 
-use super::{Finding, Place, matters, working_ns};
+use super::{Finding, Place, Suspicion, idle_during, least_ns, steady_ns};
 use crate::{
+    CallClass, Report,
     context::Context,
-    tally::sum,
+    overlap::Exposure,
+    path::Scenario,
+    tally::{add, add_measured, sum},
+    thread_calls::CallKind,
     totals::Totals,
     units::{bandwidth, bytes, counted, time},
 };
 
-pub(super) fn find(context: &Context) -> Option<Finding> {
+pub(super) fn find(context: &Context, exposure: &Exposure, report: &Report) -> Option<Suspicion> {
     let operations = &context.trace.operations;
     let of =
         |class| context.sites().filter(move |(site, _)| operations[site.operation].class == class);
-    let mut transfers = Totals::default();
-    of(Class::Transfer).for_each(|(_, totals)| transfers.merge(totals));
-    let cost_ns = transfers.work.device_ns?;
     let kernels = of(Class::Kernel).chain(of(Class::Communication));
     let kernel_ns = sum(kernels.filter_map(|(_, totals)| totals.work.device_ns));
-    let (site, _) = of(Class::Transfer).max_by_key(|(_, totals)| totals.work.device_ns)?;
-    let place = Place::of(context, site);
+
+    let mut transfers = Totals::default();
+    of(Class::Transfer).for_each(|(_, totals)| transfers.merge(totals));
+    let commands =
+        of(Class::Transfer).filter_map(|(site, totals)| Some((totals.work.device_ns?, site)));
+    let mut costliest = commands
+        .max_by_key(|&(ns, _)| ns)
+        .map(|(ns, site)| (ns, operations[site.operation].name(), Place::of(context, site)));
+    let mut measure = "device time";
+    for call in report.calls.iter().filter(|call| call.class == CallClass::Transfer) {
+        transfers.work.count += call.count;
+        add_measured(&mut transfers.work.device_ns, Some(call.total_ns));
+        add_measured(&mut transfers.bytes, call.bytes);
+        add(&mut transfers.bytes_ns, call.bytes.map_or(0, |_| call.total_ns));
+        measure = "host and device time";
+        if costliest.as_ref().is_none_or(|&(ns, ..)| ns < call.total_ns) {
+            costliest = Some((call.total_ns, &call.name, call.place.clone()));
+        }
+    }
+    let transfer_ns = transfers.work.device_ns.filter(|&ns| ns > kernel_ns)?;
+    let (_, name, place) = costliest?;
+
+    let copies = context.calls.by_thread(CallKind::Copy);
+    let cost_ns = exposure.transfer_ns.saturating_add(idle_during(context, &copies));
+    let least_ns = least_ns(5, steady_ns(context));
+    if cost_ns < least_ns {
+        return None;
+    }
     let volume = transfers.bytes.map_or_else(String::new, |moved| {
         format!(" They moved {} at {}.", bytes(moved), bandwidth(moved, transfers.bytes_ns))
     });
-    (cost_ns > kernel_ns && matters(cost_ns, 5, working_ns(context))).then(|| Finding {
+    let finding = Finding {
         id: "transfer-bound",
         message: format!(
-            "{} took {} of device time and kernels only {}; the costliest is {}{place}.{volume}",
+            "{} took {} of {measure} and kernels only {}; the costliest is {name}{place}.{volume}",
             counted(transfers.work.count, "transfer"),
-            time(cost_ns),
+            time(transfer_ns),
             time(kernel_ns),
-            operations[site.operation].name(),
         ),
         cost_ns,
         cure: "Keep data on the device between kernels, copy only what changed, or overlap copies \
                with kernels on a second queue.",
         place,
-    })
+    };
+    let mut fix = Scenario::default();
+    let is_transfer = |_, site: &Site| operations[site.operation].class == Class::Transfer;
+    fix.change_sites(context, is_transfer, |site| site.run = 0.0);
+    fix.scale_work(context, copies, 0.0);
+    Some(Suspicion::new(finding, least_ns, fix))
 }

@@ -1,18 +1,18 @@
-//! Estimates from samples how a host spent the time in which its device was stalled.
+//! Estimates from samples how threads spent their time on a CPU.
 //!
-//! A sample stands for one period of CPU time. But threads that run side by side stand for the same
-//! wall time, so each sample adds no more than the time since the sample before it. That gives the
-//! time in which any thread was running, which is then shared out by the samples' weights.
+//! A sample stands for one period of CPU time, but for no more than the time since the sample before
+//! it. Their sum is the time on a CPU, which is then shared out by their weights. Where the kernel
+//! was sampled too, the threads' states give that sum exactly.
 
 use crosscut_trace::Sample;
 
-use super::ByCode;
+use super::{ByCode, HostTime};
 use crate::{
     context::Context,
     tally::{add, scale},
 };
 
-/// The part of some time in which at least one thread was on a CPU.
+/// The part of some time that samples explain.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Running {
     /// In the program's code and its libraries.
@@ -30,9 +30,9 @@ impl Running {
     }
 }
 
-/// The samples that fall in a stall. All but `running_ns` are weights.
+/// The samples that fall in some time. All but `running_ns` are weights.
 #[derive(Default)]
-pub(super) struct StallSamples {
+pub(super) struct SampleWeights {
     running_ns: u64,
     all: u64,
     code: u64,
@@ -40,8 +40,8 @@ pub(super) struct StallSamples {
     by_code: ByCode,
 }
 
-impl StallSamples {
-    /// `since_ns` is the time since the host's previous sample, on any thread.
+impl SampleWeights {
+    /// `since_ns` is the time since the previous sample.
     pub(super) fn add(&mut self, context: &Context, sample: &Sample, since_ns: u64) {
         let weight = u64::from(sample.weight);
         let cpu_ns = weight.saturating_mul(context.period_ns().unwrap_or(0));
@@ -57,12 +57,15 @@ impl StallSamples {
         }
     }
 
-    /// `None` unless samples measure time.
-    pub(super) fn finish(self, context: &Context, stalled_ns: u64) -> Option<Running> {
+    /// `None` unless samples measure time. `time` has what the threads' states say.
+    pub(super) fn finish(self, context: &Context, time: &HostTime) -> Option<Running> {
         context.period_ns()?;
-        let running_ns = self.running_ns.min(stalled_ns);
+        let includes_kernel = context.trace.run.sampling.as_ref()?.includes_kernel;
+        let least_ns = if includes_kernel && self.all > 0 { time.on_cpu_ns } else { 0 };
+        let most_ns = time.own_ns - time.blocked.total() - time.preempted_ns;
+        let running_ns = self.running_ns.max(least_ns).min(most_ns);
         let time_of = |weight| scale(running_ns, weight, self.all);
-        let functions = self.by_code.functions.ranked().into_iter();
+        let functions = self.by_code.functions.iter();
         Some(Running {
             code_ns: time_of(self.code),
             mpi_ns: time_of(self.mpi),

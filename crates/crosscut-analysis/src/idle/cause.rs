@@ -2,14 +2,14 @@
 
 use serde::Serialize;
 
-/// What the host was doing while a device sat idle. Where threads differ, the first that applies.
+/// What the thread that a device was waiting for was doing while that device sat idle.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Cause {
     /// No process that uses the device was alive.
     NoProcess,
-    /// Compiling device code.
+    /// Compiling device code, in a call or at a kernel's first launch.
     Build,
     /// Waiting, for a command to start or to hear of its end, or for another device.
     Wait,
@@ -32,6 +32,25 @@ pub enum Cause {
 }
 
 impl Cause {
+    /// What is left of [`Cause::OffCpu`] once the blocked and the preempted time are taken out.
+    pub const REST_OF_OFF_CPU: &str = "in the OS, or not sampled";
+
+    /// Its name in JSON.
+    pub(crate) fn id(self) -> &'static str {
+        match self {
+            Self::NoProcess => "no_process",
+            Self::Build => "build",
+            Self::Wait => "wait",
+            Self::Enqueue => "enqueue",
+            Self::HostCode => "host_code",
+            Self::Mpi => "mpi",
+            Self::Driver => "driver",
+            Self::OffCpu => "off_cpu",
+            Self::Unsampled => "unsampled",
+            Self::OtherWork => "other_work",
+        }
+    }
+
     /// A few words that complete "the host was …".
     pub fn describe(self, kernel_was_sampled: bool) -> &'static str {
         match self {

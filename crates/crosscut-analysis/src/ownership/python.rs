@@ -1,8 +1,8 @@
 //! Tells a Python program's own functions from those of its framework and its standard library.
 //!
-//! The top-level package decides. PyTorch's profiler writes paths relative to `sys.path`, so there
-//! the package is a path's first part. A library that is not listed here, such as a collection of
-//! models, counts as the program's.
+//! Whatever is installed, in `site-packages` or with Python itself, is a library's. But PyTorch's
+//! profiler writes paths relative to `sys.path`, which hides that. There the top-level package decides,
+//! and a library that is not listed here, such as a collection of models, counts as the program's.
 
 use crosscut_trace::Function;
 
@@ -56,20 +56,17 @@ pub(super) fn is_own(function: &Function) -> bool {
         // No Python function can have such a name: these are C's functions, and PyTorch's modules.
         return !["<built-in ", "nn.Module: "].iter().any(|it| function.name.starts_with(it));
     };
-    let is_generated = file.starts_with("<frozen ") || file.contains("/torchinductor_");
+    let is_generated = ["<frozen ", "<generated"].iter().any(|it| file.starts_with(it))
+        || file.contains("/torchinductor_");
     let is_library = |name: &str| FRAMEWORKS.contains(&name) || STANDARD.contains(&name);
-    !is_generated && !package(file).is_some_and(is_library)
+    let package = file.split('/').next().unwrap_or(file).trim_end_matches(".py");
+    !is_generated && !is_library(package) && !file.split('/').any(is_search_folder)
 }
 
-/// The top-level package or module, if the path shows it.
-fn package(file: &str) -> Option<&str> {
-    let is_search_folder = |folder: &str| {
-        let version = folder.strip_prefix("python3.").map(|it| it.trim_end_matches('t'));
-        ["site-packages", "dist-packages"].contains(&folder)
-            || version.is_some_and(|minor| minor.parse::<u8>().is_ok())
-    };
-    let outermost = file.rsplit('/').take_while(|part| !is_search_folder(part)).last()?;
-    Some(outermost.strip_suffix(".py").unwrap_or(outermost))
+fn is_search_folder(folder: &str) -> bool {
+    let version = folder.strip_prefix("python3.").map(|it| it.trim_end_matches('t'));
+    ["site-packages", "dist-packages"].contains(&folder)
+        || version.is_some_and(|minor| minor.parse::<u8>().is_ok())
 }
 
 #[cfg(test)]
@@ -77,10 +74,11 @@ mod tests {
     use super::*;
 
     #[test]
-    fn the_top_level_package_decides() {
+    fn the_folder_or_else_the_top_level_package_decides() {
         for (file, expected) in [
             ("torch/nn/modules/linear.py", false),
             ("/opt/env/lib/python3.7/site-packages/torch/nn/functional.py", false),
+            ("/opt/env/lib/python3.12/site-packages/tinygrad/tensor.py", false),
             ("/usr/lib/python3.12/threading.py", false),
             ("multiprocessing/spawn.py", false),
             ("<frozen os>", false),

@@ -105,3 +105,81 @@ fn a_run_that_lost_its_device_times_cannot_pass_a_threshold() {
         Status::Unmeasured
     );
 }
+
+#[test]
+fn a_mix_of_sizes_is_not_noise() {
+    let by_site = |large_us: u64| {
+        report(|s| {
+            for step in 0..5 {
+                s.call("smooth", |s| (0..20).for_each(|_| s.launch("k", 400 * US)));
+                s.call("solve", |s| s.launch("k", (large_us + step) * US));
+            }
+            s.finish();
+        })
+    };
+    assert_eq!(regressions(&by_site(600), &by_site(3100)), ["device time", "k"]);
+
+    let at_one_site =
+        |large_us| run(&[("k", 105, &|n| if n % 21 == 0 { large_us + n } else { 20 })]);
+    assert_eq!(regressions(&at_one_site(9_000), &at_one_site(18_000)), ["device time", "k"]);
+}
+
+#[test]
+fn a_large_change_is_never_the_same_even_where_it_may_be_noise() {
+    let with = |stall| run(&[("k", 50, &|n| if n == 7 { stall } else { 100 })]);
+    let change = Diff::between(&with(100), &with(9_000), Some(25.0)).unwrap().commands.remove(0);
+    assert_eq!(
+        (change.status, change.within_noise, change.regression),
+        (Status::Slower, true, false)
+    );
+}
+
+/// Forty steps that each build their kernel, or do so once.
+fn solver(rebuilds: bool) -> Report {
+    report(|s| {
+        for step in 0..40 {
+            if rebuilds || step == 0 {
+                s.call("compile", |s| {
+                    s.build(1, 3 * MS);
+                    s.compute(2);
+                });
+            }
+            s.launch("k", MS);
+            s.finish();
+        }
+    })
+}
+
+#[test]
+fn a_fix_shows_in_findings_idle_causes_builds_and_own_functions() {
+    let diff = Diff::between(&solver(true), &solver(false), None).unwrap();
+    let gone = diff.findings.iter().find(|change| change.name == "repeated-build").unwrap();
+    assert_eq!(gone.status, Status::Gone);
+    let (idle, builds) = (&diff.idle[0], &diff.calls[0]);
+    assert_eq!(
+        (idle.group.as_deref(), idle.before, idle.after),
+        (Some("build"), Some(120 * MS), Some(3 * MS))
+    );
+    assert_eq!(
+        (builds.name.as_str(), builds.before_count, builds.after_count),
+        ("clBuildProgram", Some(40), Some(1))
+    );
+    let own: Vec<_> =
+        diff.own_functions.iter().map(|it| (it.name.as_str(), it.before, it.after)).collect();
+    assert_eq!(own, ["compile", "main"].map(|name| (name, Some(80 * MS), Some(2 * MS))));
+}
+
+#[test]
+fn wall_time_fails_only_its_own_threshold() {
+    let mut diff = Diff::between(&solver(false), &solver(true), Some(25.0)).unwrap();
+    assert!(!diff.failed);
+    diff.judge_wall_time(1000.0).unwrap();
+    assert!(!diff.failed);
+    diff.judge_wall_time(25.0).unwrap();
+    assert_eq!(Vec::from_iter(diff.regressions().map(|it| it.name.as_str())), ["wall time"]);
+    assert!(diff.failed);
+
+    let layers = Report::of(&engine(1, &[("conv", "", MS)]));
+    let mut diff = Diff::between(&layers, &layers, None).unwrap();
+    assert_eq!(diff.judge_wall_time(25.0), Err(DiffError::WallTimeMissing));
+}

@@ -1,8 +1,8 @@
 //! Each fault, planted and mended.
 
 use crosscut_analysis::{Finding, Report};
-use crosscut_testkit::script::{LATENCY_NS, MS, Script, US, WAKE_NS};
-use crosscut_trace::{FunctionKind, Id, Ready, Thread};
+use crosscut_testkit::script::{ENQUEUE_NS, LATENCY_NS, MS, Script, US, WAKE_NS};
+use crosscut_trace::{Class, FunctionKind, Id, Ready, Thread};
 
 use crate::report;
 
@@ -33,7 +33,8 @@ fn a_wait_after_each_launch_costs_its_round_trips() {
             }
         }
     });
-    assert_eq!(finding.cost_ns, 500 * (LATENCY_NS + WAKE_NS));
+    // Without the waits, one launch and one wake-up are still needed.
+    assert_eq!(finding.cost_ns, 499 * (LATENCY_NS + WAKE_NS));
     assert!(
         finding.message.contains("clFinish in step (app.c:4) from main (app.c:4)"),
         "{}",
@@ -132,7 +133,9 @@ fn copies_that_outweigh_kernels_give_bytes_and_speed() {
             s.launch("k", MS);
         }
     });
-    assert_eq!((finding.cost_ns, finding.place.function.as_deref()), (20 * MS, Some("upload")));
+    // The first kernel cannot start until one more enqueue call after the first copy.
+    assert_eq!(finding.cost_ns, 20 * MS - ENQUEUE_NS);
+    assert_eq!(finding.place.function.as_deref(), Some("upload"));
     assert!(finding.message.contains("80.0 MB at 4.00 GB/s"), "{}", finding.message);
 }
 
@@ -190,4 +193,136 @@ fn the_costliest_finding_comes_first() {
     });
     let ids: Vec<_> = report.findings.iter().map(|finding| finding.id).collect();
     assert_eq!(ids, ["transfer-bound", "repeated-build"]);
+}
+
+/// Ten steps that each wait for a 5 ms kernel, and then do `between`.
+fn steps(s: &mut Script, between: impl Fn(&mut Script)) {
+    for _ in 0..10 {
+        s.launch("k", 5 * MS);
+        s.finish();
+        s.call("next_batch", &between);
+    }
+}
+
+#[test]
+fn a_host_that_is_held_up_gets_the_cure_that_fits() {
+    type Hold = fn(&mut Script, u64);
+    let cases: [(Hold, &str, &str); 5] = [
+        (
+            |s, ns| s.block_in("clock_nanosleep", ns),
+            "asleep (clock_nanosleep) in next_batch",
+            "sleep",
+        ),
+        (|s, ns| s.block_in("read", ns), "waiting for I/O (read) in next_batch", "Read ahead"),
+        (|s, ns| s.block_in("futex", ns), "for a lock or a thread (futex) in next_batch", "lock"),
+        (Script::preempt, "180 ms preempted", "CPU of its own"),
+        (
+            |s, ns| s.driver_call("clCreateBuffer", Class::Other, ns),
+            "in clCreateBuffer in next_batch",
+            "once",
+        ),
+    ];
+    for (hold, words, cure) in cases {
+        let finding = only_finding("host-bound", |s, planted| {
+            steps(s, |s| hold(s, if planted { 20 * MS } else { US }));
+        });
+        assert_eq!(finding.cost_ns / MS, 180, "{words}");
+        assert!(finding.message.contains(words) && finding.cure.contains(cure), "{finding:?}");
+    }
+}
+
+#[test]
+fn a_slow_data_loader_is_named() {
+    let finding = only_finding("host-bound", |s, planted| {
+        let load =
+            |s: &mut Script| s.span("aten::cat", |s| s.compute(if planted { 20 } else { 0 }));
+        steps(s, |s| s.span("enumerate(DataLoader)", load));
+    });
+    assert!(finding.message.ends_with("The data loader took 180 ms of that."), "{finding:?}");
+    assert!(finding.cure.contains("more workers"));
+}
+
+#[test]
+fn a_call_that_is_slow_only_once_is_no_habit() {
+    let report = report(|s| {
+        steps(s, |s| s.driver_call("clCreateBuffer", Class::Other, US));
+        s.driver_call("clCreateBuffer", Class::Other, 300 * MS);
+        steps(s, |_| {});
+    });
+    assert!(report.findings.is_empty(), "{:?}", report.findings);
+}
+
+#[test]
+fn building_counts_in_calls_and_at_first_launches() {
+    let finding = only_finding("build-bound", |s, planted| {
+        let ns = if planted { 400 * MS } else { 5 * MS };
+        s.call("compile", |s| (0..3).for_each(|source| s.build(source, ns)));
+        for kernel in ["a", "b"] {
+            s.build_at_launch(ns);
+            (0..10).for_each(|_| s.launch(kernel, 10 * MS));
+            s.finish();
+        }
+    });
+    assert_eq!(finding.cost_ns.div_ceil(MS), 2000);
+    assert!(
+        finding.message.contains("1.20 s in 3 calls and 800 ms at the first launch of 2 kernels")
+    );
+    assert_eq!(finding.place.function.as_deref(), Some("compile"));
+}
+
+#[test]
+fn a_build_that_is_hidden_behind_the_device_costs_nothing() {
+    let report = report(|s| {
+        s.build(1, MS);
+        s.launch("k", 500 * MS);
+        (0..5).for_each(|_| s.build(1, 30 * MS));
+        s.finish();
+    });
+    assert!(report.findings.is_empty(), "{:?}", report.findings);
+}
+
+#[test]
+fn a_buffer_that_is_created_with_a_copy_is_a_transfer() {
+    let finding = only_finding("transfer-bound", |s, planted| {
+        for step in 0..10 {
+            if planted || step == 0 {
+                s.call("upload", |s| {
+                    s.driver_call("clCreateBuffer with a copy", Class::Transfer, 8 * MS)
+                });
+            }
+            s.launch("k", 2 * MS);
+            s.finish();
+        }
+    });
+    assert_eq!((finding.cost_ns, finding.place.function.as_deref()), (80 * MS, Some("upload")));
+}
+
+#[test]
+fn a_blocking_copy_costs_only_the_idle_time_after_it() {
+    let finding = only_finding("blocking-copy", |s, planted| {
+        for _ in 0..20 {
+            s.launch("k", 10 * MS);
+            s.call("fetch", |s| {
+                s.copy(4, 10 * US);
+                if planted {
+                    s.finish();
+                }
+            });
+            s.call("print", |s| s.compute(2));
+        }
+    });
+    // The host spends 200 ms in the copies, but the device is busy for all of that.
+    assert_eq!((finding.cost_ns / MS, finding.place.function.as_deref()), (38, Some("fetch")));
+}
+
+#[test]
+fn communication_is_exposed_unless_a_kernel_computes_meanwhile() {
+    let finding = only_finding("exposed-communication", |s, planted| {
+        s.launch("backward", 40 * MS);
+        if !planted {
+            s.new_queue();
+        }
+        s.span("all_reduce", |s| s.communicate("ncclKernel", 30 * MS));
+    });
+    assert_eq!((finding.cost_ns, finding.place.span.as_deref()), (30 * MS, Some("all_reduce")));
 }

@@ -59,16 +59,61 @@ fn a_cpu_driver_s_spinning_workers_are_not_the_host() {
 }
 
 #[test]
-fn a_process_with_no_queue_counts_as_the_host() {
+fn a_process_that_happens_to_run_is_not_blamed() {
     let waiting = Script::run(|s| {
         s.sleep(30 * MS);
         s.launch("k", MS);
         s.finish();
     });
-    let mut trace = Script::process(waiting, None, |s| s.call("compile", |s| s.compute(20)));
+    let mut trace = Script::process(waiting, None, |s| s.call("log", |s| s.compute(20)));
     trace.queues[Id::at(1)].process = Id::at(0);
     let idle = Report::of(&trace).devices.remove(0).idle.unwrap();
-    assert_eq!((idle.functions[0].name.as_str(), idle.functions[0].time_ns / MS), ("compile", 19));
+    assert_eq!((idle.parts[0].cause, idle.functions.len()), (Cause::OffCpu, 0));
+}
+
+#[test]
+fn idle_time_goes_to_the_thread_that_was_waited_for_and_not_to_a_bystander() {
+    let trace = Script::run(|s| {
+        s.spawn("bystander", |s| s.compute(60));
+        let (loader, done_ns) = s.spawn("loader", |s| {
+            s.call("decode", |s| s.compute(20));
+            s.call("fetch", |s| s.block_in("read", 30 * MS));
+        });
+        s.block_until_woken("futex", done_ns, Some(loader));
+        s.preempt(7 * MS);
+        s.launch("k", 10 * MS);
+        s.finish();
+    });
+    let idle = Report::of(&trace).devices.remove(0).idle.unwrap();
+    let functions =
+        Vec::from_iter(idle.functions.iter().map(|it| (it.name.as_str(), it.time_ns / MS)));
+    assert_eq!(functions, [("decode", 19)]);
+    assert_eq!((idle.blocked_ns, idle.preempted_ns), (Some(30 * MS), Some(7 * MS)));
+    let blocked = &idle.blocked[0];
+    assert_eq!(
+        (blocked.call.as_deref(), blocked.place.function.as_deref()),
+        (Some("read"), Some("fetch"))
+    );
+}
+
+#[test]
+fn start_up_ends_with_the_first_iteration_and_its_compiling_is_a_build() {
+    let trace = Script::run(|s| {
+        s.build(1, 10 * MS);
+        s.copy(1, MS);
+        s.compute(50);
+        for step in 0..20 {
+            for kernel in ["a", "b"] {
+                s.build_at_launch(if step == 0 { 100 * MS } else { 0 });
+                s.launch(kernel, 2 * MS);
+                s.finish();
+            }
+        }
+    });
+    let (cause, build_ns) = parts(&trace)[0];
+    assert_eq!((cause, build_ns.div_ceil(MS)), (Cause::Build, 210));
+    let steady = Report::of(&trace).devices[0].steady.unwrap();
+    assert_eq!((steady.start_ns / MS, steady.busy_ns), (262, 39 * 2 * MS));
 }
 
 proptest! {
@@ -106,6 +151,6 @@ fn a_trace_without_the_host_s_calls_says_so_and_still_names_what_else_it_lacks()
     trace.run.set_capabilities(crosscut_trace::Capabilities::default());
     let report = crosscut_analysis::Report::of(&trace);
     let codes: Vec<_> = report.notices.iter().map(|notice| notice.code.as_str()).collect();
-    assert_eq!(codes, ["no-host-calls", "commands-left-out"]);
+    assert_eq!(codes, ["no-host-calls", "no-thread-states", "commands-left-out"]);
     assert!(report.devices[0].idle.is_none());
 }

@@ -4,9 +4,12 @@ mod diff;
 mod filter;
 mod findings;
 mod idle;
+mod path;
 mod ranks;
 mod streaming;
+mod threads;
 mod totals;
+mod what_if;
 
 use crosscut_analysis::{FunctionRow, Report, SpanRow};
 use crosscut_testkit::script::Script;

@@ -47,6 +47,31 @@ fn a_doubled_kernel_exits_1_and_is_named_in_text_and_json() {
 }
 
 #[test]
+fn wall_time_that_grew_is_mentioned_and_fails_its_own_threshold() {
+    let sandbox = Sandbox::new();
+    for (name, builds) in [("once", 1), ("often", 40)] {
+        let trace = Script::run(|s| {
+            (0..builds).for_each(|_| s.call("compile", |s| s.build(1, 10_000 * US)));
+            s.launch("k", 90_000 * US);
+            s.finish();
+        });
+        trace.save(sandbox.path(name)).unwrap();
+    }
+    let passed = sandbox.stdout(&["diff", "once", "often", "--fail-above", "25"]);
+    assert!(passed.contains("but wall time grew 390%, from 100 ms to 490 ms"), "{passed}");
+    let position = |words| passed.find(words).unwrap_or_else(|| panic!("{words}: {passed}"));
+    assert!(position("new  repeated-build") < position("clBuildProgram  (count 1 to 40)"));
+
+    let failed =
+        sandbox.crosscut(&["diff", "once", "often", "--fail-wall-above", "25"]).output().unwrap();
+    assert_eq!(failed.status.code(), Some(1));
+    assert!(String::from_utf8(failed.stdout).unwrap().contains("regression: wall time went from"));
+    assert!(
+        sandbox.stdout(&["diff", "often", "once", "--fail-wall-above", "25"]).contains("passed")
+    );
+}
+
+#[test]
 fn a_threshold_that_could_never_fail_is_refused() {
     for threshold in ["NaN", "inf", "lots"] {
         assert!(

@@ -16,13 +16,18 @@ fn golden(name: &str) -> String {
     format!("{}/tests/golden/0.1/{name}", env!("CARGO_MANIFEST_DIR"))
 }
 
-/// Objects may have gained fields. Everything else must be equal.
+/// Objects may have gained fields, and warnings may have been added that say why those are null.
+/// Everything else must be equal.
 fn assert_extends(now: &Value, released: &Value, place: &str) {
     match (now, released) {
         (Value::Object(_), Value::Object(fields)) => {
             for (name, value) in fields {
                 assert_extends(now.field(name), value, &format!("{place}.{name}"));
             }
+        }
+        (Value::Array(now), Value::Array(released)) if place.ends_with(".warnings") => {
+            let kept: Vec<_> = now.iter().filter(|it| released.contains(it)).cloned().collect();
+            assert_eq!(&kept, released, "{place}");
         }
         (Value::Array(now), Value::Array(released)) => {
             assert_eq!(now.len(), released.len(), "the length of {place}: {now:?}");

@@ -31,6 +31,7 @@ mod runtimes;
 mod samples;
 mod signals;
 mod spans;
+mod stalls;
 mod terminal;
 mod timers;
 mod vendors;

@@ -61,7 +61,10 @@ fn the_json_has_the_documented_fields() {
         "counters": [{"name": "page-faults", "total": 500, "source": "perf_event", "unavailable": null}],
         "findings": [{"id": "host-bound", "function": "decode", "line": 6}],
         "lost": {"samples": 0, "commands": 0, "spans": 0},
-        "warnings": [],
+        "notices": [{"code": "no-thread-states"}],
+        "threads": [{"pid": 100, "tid": 100, "name": "app", "running_ns": null}],
+        "critical_path": {"total_ns": trace.run.duration_ns, "parts": [{"kind": "command", "name": "blur", "time_ns": 30 * MS}]},
+        "what_if": null,
     });
     assert_has(&report, &expected);
     assert_eq!(find(&report["functions"], "name", "filter")["device_ns"], 40 * MS);
@@ -75,7 +78,7 @@ fn an_empty_trace_gives_nulls_with_their_causes() {
         &report,
         &json!({"exit": null, "sample_event": null, "device_ns": null, "devices": []}),
     );
-    assert_eq!(report["warnings"].as_array().unwrap().len(), 3);
+    assert_eq!(report["warnings"].as_array().unwrap().len(), 4);
     assert!(sandbox.stdout(&["report"]).contains("not sampled"));
 }
 
@@ -100,6 +103,41 @@ fn the_summary_fits_a_screen_and_leads_with_the_program_s_own() {
     }
     assert!(summary.contains("95.2%  filter") && summary.contains("75.0%  decode"), "{summary}");
     assert!(!summary.contains("__libc_start_main"), "{summary}");
+}
+
+#[test]
+fn what_if_predicts_the_wall_time_or_says_what_is_wrong() {
+    let trace = pipeline();
+    let sandbox = holding(&trace);
+    let asked = ["report", "--what-if", "blur=3", "--what-if", "sharpen=inf"];
+    let report = parse(&sandbox.stdout(&[&asked[..], &["--json"]].concat()));
+    assert_eq!(report["what_if"]["duration_ns"], trace.run.duration_ns - 30 * MS);
+    assert_eq!(report["duration_ns"], trace.run.duration_ns);
+    let text = sandbox.stdout(&asked);
+    assert!(
+        text.contains("blur were 3 times as fast and command sharpen took no time: 57.2 ms"),
+        "{text}"
+    );
+
+    let error = |question| sandbox.error(&["report", "--what-if", question]);
+    assert!(error("blu=2").contains("the trace has \"blur\""));
+    assert!(error("blur").contains("blur=2") && error("blur=0").contains("cannot be 0 times"));
+}
+
+#[test]
+fn a_mostly_idle_device_without_a_finding_is_told_what_led() {
+    let trace = Script::run(|s| {
+        s.call("load", |s| s.block_in("read", 900 * MS));
+        s.launch("k", 100 * MS);
+        s.finish();
+    });
+    let text = holding(&trace).stdout(&["report"]);
+    let words = text.split_whitespace().collect::<Vec<_>>().join(" ");
+    assert!(
+        words.contains("at 900 ms, is that the host was waiting for I/O (read) in load"),
+        "{text}"
+    );
+    assert!(!words.contains("Findings none"));
 }
 
 #[test]

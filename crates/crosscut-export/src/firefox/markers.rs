@@ -1,7 +1,7 @@
 //! The markers of one track, and the schemas by which the viewer shows them.
 
 use crosscut_frames::Category;
-use crosscut_trace::{Outcome, StackId, Stages, Trace};
+use crosscut_trace::{Activity, Outcome, StackId, Stages, ThreadState, Trace};
 use itertools::Itertools;
 use serde::Serialize;
 use serde_json::{Value, json};
@@ -14,6 +14,8 @@ use crate::{
 
 const INSTANT: u8 = 0;
 const INTERVAL: u8 = 1;
+/// The type of the markers for time off the CPU.
+const THREAD_STATE: &str = "ThreadState";
 
 #[derive(Default, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -53,7 +55,7 @@ struct Cause {
     stack: usize,
 }
 
-pub(super) fn schemas() -> Vec<Value> {
+pub(super) fn schemas(trace: &Trace) -> Vec<Value> {
     let schema = |name, in_overview| {
         let display = ["marker-chart", "marker-table", "timeline-overview"];
         let text = |key, label| json!({"key": key, "label": label, "format": "unique-string", "searchable": true});
@@ -75,7 +77,9 @@ pub(super) fn schemas() -> Vec<Value> {
     };
     let types =
         [("Command", true), ("Stage", false), ("Call", true), ("Span", false), ("Mark", true)];
-    types.into_iter().map(|(name, in_overview)| schema(name, in_overview)).collect()
+    let has_states = trace.events.thread_states.iter().any(|it| it.activity != Activity::Unknown);
+    let types = types.into_iter().chain(has_states.then_some((THREAD_STATE, true)));
+    types.map(|(name, in_overview)| schema(name, in_overview)).collect()
 }
 
 impl Markers {
@@ -140,6 +144,33 @@ impl Markers {
             notes: (!notes.is_empty()).then(|| strings.index(notes)),
         };
         self.push(name, category, (slice.start_ns, has_length.then_some(slice.end_ns)), data);
+    }
+
+    /// Adds a time in which a thread was blocked or preempted, named after the call that it was in.
+    pub(super) fn add_state<'a>(
+        &mut self,
+        trace: &'a Trace,
+        strings: &mut Strings<'a>,
+        state: &ThreadState,
+    ) {
+        let call =
+            state.stack.map(|stack| &trace.functions[trace.stacks.frame(stack).function].name);
+        let (name, category) = match (state.activity, call) {
+            (Activity::Preempted, _) => ("Preempted".into(), &categories::OTHER),
+            (_, Some(call)) => (format!("Blocked in {call}"), &categories::SYSTEM),
+            (_, None) => ("Blocked".into(), &categories::SYSTEM),
+        };
+        let waker = state.woken_by.map(|id| &trace.threads[id]);
+        let waker = waker.map(|thread| format!("woken by {} ({})", thread.name, thread.tid));
+        let notes =
+            waker.or_else(|| state.approximate.then(|| "somewhere between two polls".into()));
+        let data = Data {
+            r#type: THREAD_STATE,
+            cause: state.stack.map(|shared| Cause { shared, stack: 0 }),
+            notes: notes.map(|notes| strings.index(notes)),
+            ..Data::default()
+        };
+        self.push(strings.index(name), category, (state.start_ns, Some(state.end_ns)), data);
     }
 
     /// Turns each shared stack into a position in the track's own table.

@@ -41,7 +41,7 @@ pub(super) fn meta(
         "interval": period_ns.filter(|&ns| ns > 0).map_or(1.0, milliseconds),
         "sampleUnits": {"time": "ms", "eventDelay": "ms", "threadCPUDelta": "µs"},
         "categories": column(categories::all(), category),
-        "markerSchema": markers::schemas(),
+        "markerSchema": markers::schemas(trace),
         "symbolicated": true,
         // This hides the viewer's choice between script frames and native ones.
         "usesOnlyOneStackType": !has_scripts(trace),

@@ -1,6 +1,6 @@
 //! One track, which the viewer calls a thread.
 
-use crosscut_trace::{self as model, Id, Process, Sample, StackId, Trace};
+use crosscut_trace::{self as model, Id, Process, Sample, StackId, ThreadState, Trace};
 use foldhash::HashMap;
 use serde::Serialize;
 
@@ -115,6 +115,10 @@ impl<'a> ThreadBuilder<'a> {
         if let (Subject::Run(_) | Subject::Layer(_), Some(stack)) = (slice.subject, stack) {
             self.samples.push(Weighted { time_ns: slice.end_ns, stack, weight: slice.total_ns });
         }
+    }
+
+    pub(super) fn add_state(&mut self, state: &ThreadState) {
+        self.markers.add_state(self.trace, &mut self.strings, state);
     }
 
     pub(super) fn finish(

@@ -69,6 +69,15 @@ impl Flame {
                     sampling.and_then(|s| s.period_ns),
                 )
             }
+            Weight::Blocked => {
+                let hint = "time that threads were blocked, summed";
+                let pools = profile.remark().map(|remark| format!("; {remark}"));
+                (
+                    "Blocked-time flame graph",
+                    format!("{hint}{}", pools.unwrap_or_default()),
+                    Some(1),
+                )
+            }
         };
         if floor > 0 {
             hint += "; the narrowest frames are left inside their callers";

@@ -7,7 +7,7 @@ use crosscut_analysis::{
 use itertools::Itertools;
 use maud::{Markup, html};
 
-use crate::overview;
+use crate::{devices, overview};
 
 /// Past this many devices, the table of ranks says it better.
 const DEVICE_LIMIT: usize = 8;
@@ -44,7 +44,9 @@ pub(super) fn findings(report: &Report) -> Markup {
         @if !report.commands.is_empty() || !report.findings.is_empty() {
             section #findings {
                 h2 { "Findings" }
-                @if report.findings.is_empty() { p.quiet { "None of the usual problems was found." } }
+                @if report.findings.is_empty() {
+                    p.quiet { (devices::no_findings(report).as_deref().unwrap_or("None of the usual problems was found.")) }
+                }
                 @for finding in &report.findings {
                     article.finding {
                         p.cost {
@@ -70,8 +72,9 @@ pub(super) fn devices(report: &Report) -> Markup {
     html! {
         @for device in busiest.take(DEVICE_LIMIT) {
             section.usage {
-                h2 { (overview::device_name(report, device)) small { (overview::device_use(report, device)) } }
+                h2 { (devices::device_name(report, device)) small { (devices::device_use(report, device)) } }
                 (idle_split(report, device))
+                @if let Some(steady) = devices::steady_state(report, device) { p.quiet { "Steady state: " (steady) "." } }
             }
         }
         @if report.devices.len() > DEVICE_LIMIT {
@@ -90,13 +93,9 @@ fn idle_split(report: &Report, device: &DeviceRow) -> Markup {
         Cause::Driver => "system",
         _ => "other",
     };
-    let idle_parts = idle.parts.iter().map(|part| {
-        (
-            colour(part.cause),
-            part.time_ns,
-            format!("idle, host {}", overview::idle_cause(report, idle, part)),
-        )
-    });
+    let lines = devices::idle_lines(report, idle).into_iter();
+    let idle_parts =
+        lines.map(|it| (colour(it.cause), it.time_ns, format!("idle, host {}", it.text)));
     let parts: Vec<_> =
         [("device", busy_ns, "busy".into())].into_iter().chain(idle_parts).collect();
     html! {

@@ -7,8 +7,9 @@ use itertools::Itertools;
 
 use super::{Cell, Table};
 
-fn label(row: &&FunctionRow) -> (String, String) {
-    let place = row.file.as_ref().map(|file| names::file_line(file, row.line));
+/// `line` is the one that has most of what the table is about.
+fn label(row: &FunctionRow, line: Option<u32>) -> (String, String) {
+    let place = row.file.as_ref().map(|file| names::file_line(file, line));
     let module = (!row.name.starts_with(&format!("{}+", row.module))).then(|| row.module.clone());
     (row.name.clone(), place.or(module).unwrap_or_default())
 }
@@ -26,7 +27,7 @@ fn by_samples<'a>(
     };
     let measure =
         report.sample_event.as_deref().filter(|_| period_ns.is_none()).unwrap_or("CPU time");
-    Table::of(&format!("{title} by {measure}"), rows, label)
+    Table::of(&format!("{title} by {measure}"), rows, |row| label(row, row.line))
         .column("self", |row| amount(row.self_samples))
         .column("share", |row| Cell::share(row.self_samples, all))
         .column("total", |row| amount(row.total_samples))
@@ -52,10 +53,20 @@ pub(super) fn by_device_time(report: &Report, brief: bool) -> Table {
     let rows = (report.functions.iter())
         .filter(|row| row.is_own && row.device_ns > Some(0) && !(brief && row.only_delegates))
         .sorted_by_key(|row| (Reverse(row.device_ns), row.only_delegates));
-    Table::of("Functions by device time", rows, label)
+    Table::of("Functions by device time", rows, |row| label(row, row.device_line))
         .column("device", |row| Cell::time(row.device_ns))
         .column("share", |row| Cell::share(row.device_ns, report.device_ns))
         .build()
+}
+
+pub(super) fn by_blocked_time(report: &Report) -> Table {
+    let rows = report.functions.iter().filter(|row| row.is_own && row.held_up_ns > Some(0));
+    let rows = rows.sorted_by_key(|row| Reverse(row.held_up_ns));
+    Table::of("Functions by blocked time, without idle pools", rows, |row| {
+        label(row, row.held_up_line)
+    })
+    .column("blocked", |row| Cell::time(row.held_up_ns))
+    .build()
 }
 
 /// PyTorch's profiler puts a frame on the stack for each module that is called.

@@ -1,13 +1,13 @@
 //! The tables of commands, calls, spans, layers and ranks.
 
 use crosscut_analysis::{
-    CommandClass, CommandRow, Distribution, Idle, LayerGroup, Layers, Report, Share, Spread, names,
-    units,
+    CallRow, CommandClass, CommandRow, Distribution, Idle, LayerGroup, Layers, Report, Share,
+    Spread, names, units,
 };
 use itertools::Itertools;
 
-use super::{Cell, Table, table::Builder};
-use crate::overview;
+use super::{Cell, Table, table::Builder, waiting::short_place};
+use crate::devices;
 
 fn percentiles<T>(table: Builder<T>, brief: bool, of: impl Fn(&T) -> Distribution) -> Builder<T> {
     (table.column("median", |row| Cell::time(of(row).median_ns)).stop_if(brief))
@@ -39,7 +39,8 @@ pub(super) fn commands(report: &Report, brief: bool) -> Table {
         .of_kernels()
         .column("device", |row| Cell::time(row.device_ns))
         .column("share", |row| Cell::share(row.device_ns, all_ns))
-        .column("count", |row| Cell::count(row.count));
+        .column("count", |row| Cell::count(row.count))
+        .column("max gain", |row| Cell::time(row.gain_ns));
     percentiles(table, brief, |row| row.distribution).build()
 }
 
@@ -71,9 +72,11 @@ pub(super) fn stages(report: &Report) -> Table {
 }
 
 pub(super) fn calls(report: &Report) -> Table {
-    let table = Table::of("Calls of the device API", &report.calls, |row| plain(&row.name))
+    let label = |row: &&CallRow| (row.name.clone(), short_place(&row.place));
+    let table = Table::of("Calls of the device API", &report.calls, label)
         .column("host", |row| Cell::time(row.total_ns))
-        .column("count", |row| Cell::count(row.count));
+        .column("count", |row| Cell::count(row.count))
+        .column("bytes", |row| Cell::bytes(row.bytes));
     percentiles(table, false, |row| row.distribution).build()
 }
 
@@ -129,7 +132,7 @@ fn idle_by(report: &Report, title: &str, shares: fn(&Idle) -> &Vec<Share>) -> Ta
     let mut rows = Vec::new();
     for device in report.devices.iter().filter(|device| device.commands > 0) {
         let Some(idle) = &device.idle else { continue };
-        let whose = (report.devices.len() > 1).then(|| overview::device_name(report, device));
+        let whose = (report.devices.len() > 1).then(|| devices::device_name(report, device));
         for share in shares(idle) {
             let place = share.file.as_ref().map(|file| names::file_line(file, share.first_line));
             let note = place.iter().chain(&whose).join(", ");

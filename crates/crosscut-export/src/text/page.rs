@@ -35,6 +35,14 @@ pub(super) fn cut(text: &str, width: usize) -> String {
         .collect()
 }
 
+/// At most `width` characters of a phrase, whose start says most.
+pub(super) fn cut_end(text: &str, width: usize) -> String {
+    if text.chars().count() <= width {
+        return text.into();
+    }
+    text.chars().take(width - 1).chain(['…']).collect()
+}
+
 #[derive(Default)]
 pub(super) struct Page {
     text: String,

@@ -68,7 +68,8 @@ fn stages_lie_between_the_enqueue_and_the_wait_on_the_hosts_clock() {
     let error_ns = trace.devices.rows()[0].clock_error_ns.unwrap();
     let class_of = |site| trace.operations[trace.sites[site].operation].class;
     let waits = trace.events.calls.iter().filter(|call| class_of(call.site) == Class::Wait);
-    assert_eq!((trace.events.commands.len(), trace.events.calls.len()), (50, 51));
+    let waits: Vec<_> = waits.collect();
+    assert_eq!((trace.events.commands.len(), waits.len()), (50, 50));
     for (command, wait) in trace.events.commands.iter().zip(waits) {
         let Outcome::Timed(stages) = command.outcome else { panic!("{command:?}") };
         let queued_ns = stages.queued_ns.unwrap();
@@ -83,24 +84,23 @@ fn stages_lie_between_the_enqueue_and_the_wait_on_the_hosts_clock() {
 }
 
 #[test]
-fn builds_waits_and_blocking_enqueues_are_the_hosts_calls() {
-    let trace = record(&[], &[&opencl("every_command.c")]).trace();
-    let calls: Vec<_> = trace
-        .events
-        .calls
-        .iter()
-        .map(|call| &trace.operations[trace.sites[call.site].operation].kind)
-        .collect();
-    assert_eq!(
-        calls,
-        [
-            "clBuildProgram",
-            "clEnqueueMapBuffer",
-            "clEnqueueMapImage",
-            "clEnqueueReadBuffer",
-            "clFinish"
-        ]
-    );
+fn each_call_that_can_take_long_has_its_class_and_its_place() {
+    let run = record(&[], &[&opencl("every_command.c")]);
+    for (name, class, count) in [
+        ("clBuildProgram", "build", 1),
+        ("clEnqueueMapBuffer", "wait", 1),
+        ("clEnqueueMapImage", "wait", 1),
+        ("clEnqueueReadBuffer", "wait", 1),
+        ("clFinish", "wait", 1),
+        ("clCreateContext", "other", 1),
+        ("clCreateBuffer", "other", 2),
+        ("clCreateKernel", "other", 2),
+        ("clSVMAlloc", "other", 1),
+    ] {
+        let row = run.row("calls", name);
+        assert!(row["class"] == class && row["count"] == count && row["line"].is_u64(), "{row}");
+    }
+    assert!(!run.has("calls", "clSetKernelArg"));
 }
 
 #[test]

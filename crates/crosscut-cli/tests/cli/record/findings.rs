@@ -13,7 +13,13 @@ fn finding<'a>(run: &'a Recorded, id: &str) -> Option<&'a Value> {
 
 /// The message for the planted fault, which must blame `function` on the line that holds `code`.
 fn planted_and_mended(id: &str, function: &str, code: &str) -> String {
-    let run = |variant| record(&["--verbosity", "detailed"], &[&opencl("faults.c"), id, variant]);
+    planted_as(id, id, function, code)
+}
+
+/// The same for a fault whose name in `faults.c` is not its finding's.
+fn planted_as(fault: &str, id: &str, function: &str, code: &str) -> String {
+    let run =
+        |variant| record(&["--verbosity", "detailed"], &[&opencl("faults.c"), fault, variant]);
     let (planted, mended) = (run("planted"), run("mended"));
     assert_eq!(finding(&mended, id), None);
     let found = finding(&planted, id).unwrap_or_else(|| panic!("{}", planted.stderr));
@@ -52,6 +58,31 @@ fn repeated_builds_are_found() {
 fn slow_host_code_is_found() {
     let message = planted_and_mended("host-bound", "burn", "volatile");
     assert!(message.contains("waited for the host"), "{message}");
+}
+
+#[test]
+fn a_run_that_mostly_compiles_is_found() {
+    let message = planted_and_mended("build-bound", "compile_afresh", "clBuildProgram");
+    assert!(message.contains("in 13 calls"), "{message}");
+}
+
+#[test]
+fn buffers_created_with_a_copy_are_found() {
+    let message =
+        planted_as("copy-at-creation", "transfer-bound", "create_with_copy", "clCreateBuffer");
+    assert!(message.contains("671 MB at"), "{message}");
+}
+
+#[test]
+fn blocking_copies_are_found() {
+    let message = planted_and_mended("blocking-copy", "fetch", "clEnqueueReadBuffer");
+    assert!(message.starts_with("30 copies"), "{message}");
+}
+
+#[test]
+fn a_sleeping_host_is_found_and_a_busy_bystander_is_not_blamed() {
+    let message = planted_as("bystander", "host-bound", "fetch_batch", "usleep");
+    assert!(message.contains("asleep") && !message.contains("burn"), "{message}");
 }
 
 #[test]

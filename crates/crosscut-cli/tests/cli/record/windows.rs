@@ -144,6 +144,25 @@ fn attaching_samples_every_thread_until_interrupted_and_leaves_the_process_runni
 }
 
 #[test]
+fn attaching_takes_in_the_children_that_a_process_already_has() {
+    let sandbox = Sandbox::new();
+    let mut shell = Command::new("sh");
+    shell.args(["-c", "\"$0\"; true", &puppet()]);
+    let mut program = Live::start(shell);
+    let child_pid = program.order("pid");
+    assert_ne!(child_pid, program.pid());
+    let mut recorder = attach(&sandbox, program.pid());
+    program.order("first");
+    send("INT", recorder.pid());
+    let run = Recorded::read(sandbox, recorder.wait()).succeeded();
+    assert!(run.number("functions", "first", "total_samples") > 30, "{}", run.stderr);
+    assert!(run.number("counters", "task-clock", "total") >= 50_000_000, "{}", run.stderr);
+    // The shell has been blocked since before the recording.
+    let shell = run.list("threads").iter().find(|thread| thread["pid"] == program.pid()).unwrap();
+    assert!(shell["blocked_ns"].as_u64() >= Some(50_000_000), "{shell}");
+}
+
+#[test]
 fn attaching_ends_with_its_duration_or_with_the_process() {
     let (sandbox, mut program) = (Sandbox::new(), bare_puppet());
     let pid = program.pid().to_string();

@@ -1,6 +1,7 @@
 /* `faults FAULT planted` has one of the faults that findings name, and `faults FAULT mended` does
  * without it. `faults healthy N` has none, and runs a kernel whose length grows with N. */
 #include "device.h"
+#include <signal.h>
 
 /* Rounds that keep a kernel running for some milliseconds. */
 enum { LONG = 40000, UPLOAD_BYTES = 16 << 20 };
@@ -22,6 +23,24 @@ NAMED static void compile(void) {
     const char *source = "kernel void clear(global float *x) { x[0] = 0; }";
     OK(clBuildProgram(clCreateProgramWithSource(context, 1, &source, 0, 0), 1, &device, "", 0, 0));
 }
+
+/* No cache has this source, since it holds the process's ID and the time. */
+NAMED static void compile_afresh(int number) {
+    char source[128];
+    const char *text = source;
+    sprintf(source, "kernel void k%d_%d_%ld(global float *x) { x[0] = 0; }", number, getpid(), (long)time(0));
+    OK(clBuildProgram(clCreateProgramWithSource(context, 1, &text, 0, 0), 1, &device, "", 0, 0));
+}
+
+NAMED static cl_mem create_with_copy(void *data) {
+    return clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, UPLOAD_BYTES, data, 0);
+}
+
+NAMED static void fetch(int blocks, float *to) {
+    OK(clEnqueueReadBuffer(queue, buffer, blocks, 0, sizeof *to, to, 0, 0, 0));
+}
+
+NAMED static void fetch_batch(void) { usleep(30000); }
 
 NAMED static void prepare(double ms) { burn(ms); }
 
@@ -64,6 +83,33 @@ int main(int argc, char **argv) {
             if (planted) await_step();
             prepare(planted ? 60 : 1);
         }
+    } else if (!strcmp(fault, "build-bound")) {
+        for (int i = 0; i < (planted ? 12 : 0); i++) compile_afresh(i);
+        for (int i = 0; i < (planted ? 4 : 400); i++) step(stir(2 * LONG));
+    } else if (!strcmp(fault, "copy-at-creation")) {
+        void *data = calloc(UPLOAD_BYTES, 1);
+        for (int i = 0; i < 40; i++) {
+            if (planted || i == 0) OK(clReleaseMemObject(create_with_copy(data)));
+            step(stir(planted ? 1 : 2 * LONG));
+        }
+    } else if (!strcmp(fault, "blocking-copy")) {
+        static float results[30];
+        for (int i = 0; i < 30; i++) {
+            step(stir(4 * LONG));
+            fetch(planted, &results[i]);
+            usleep(5000);
+        }
+    } else if (!strcmp(fault, "bystander")) {
+        pid_t bystander = fork();
+        if (bystander == 0) {
+            prepare(600);
+            _exit(0);
+        }
+        for (int i = 0; i < 20; i++) {
+            step(stir(planted ? LONG / 10 : 4 * LONG));
+            if (planted) await_step(), fetch_batch();
+        }
+        kill(bystander, SIGKILL);
     } else {
         cl_kernel kernel = stir(LONG * atoi(argv[2]));
         for (int i = 0; i < 40; i++) step(kernel);
