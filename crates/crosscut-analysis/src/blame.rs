@@ -8,7 +8,7 @@
 use crosscut_trace::{Class, FunctionKind, Location, Sample, StackId, Trace};
 
 use crate::{
-    ownership::{is_mpi, is_own},
+    ownership::{is_from_string, is_mpi, is_own},
     states::StateTotals,
 };
 
@@ -53,6 +53,7 @@ impl<'a> Blames<'a> {
                 // A driver calls libraries such as LLVM, which look like the program's.
                 _ if blame.in_driver || blame.in_mpi => {}
                 FunctionKind::Program if blame.in_managed => {}
+                _ if is_from_string(&functions[index]) && blames.is_in_a_file(parent) => {}
                 kind if own[index] => {
                     blame.own = Some(stack);
                     blame.in_profiler = false;
@@ -72,6 +73,13 @@ impl<'a> Blames<'a> {
     /// The frame that answers for a stack.
     pub(crate) fn frame(&self, stack: Option<StackId>) -> Option<&'a Location> {
         self.of(stack).own.map(|own| self.trace.stacks.frame(own))
+    }
+
+    /// Whether a stack has a script's function that comes from a file. Code that such a script makes
+    /// from a string, through a library as a rule, has no line to change.
+    fn is_in_a_file(&self, stack: Option<StackId>) -> bool {
+        let function = self.frame(stack).map(|frame| &self.trace.functions[frame.function]);
+        self.of(stack).in_managed && !function.is_some_and(is_from_string)
     }
 
     /// The stack that ends in the nearest function of the program's own to call that of `stack`.

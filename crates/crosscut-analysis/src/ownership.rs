@@ -37,6 +37,11 @@ pub(crate) fn is_own(function: &Function) -> bool {
     }
 }
 
+/// Whether Python compiled a function from a string, as it does for `exec` and for `python -c`.
+pub(crate) fn is_from_string(function: &Function) -> bool {
+    function.file.as_deref() == Some("<string>")
+}
+
 /// A Java method has no module but its package, which is part of its name.
 fn is_java_binding(name: &str) -> bool {
     let method = name.split('(').next().and_then(|it| it.rsplit(' ').next());

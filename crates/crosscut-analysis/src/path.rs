@@ -14,6 +14,7 @@
 mod density;
 mod ends;
 mod graph;
+mod helpers;
 mod link;
 mod parts;
 mod replay;

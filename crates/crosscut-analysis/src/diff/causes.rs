@@ -59,7 +59,8 @@ pub(super) fn own_functions(before: &Report, after: &Report) -> Vec<Change> {
         return Vec::new();
     };
     let with_blocked = before.capabilities.blocked_stacks && after.capabilities.blocked_stacks;
-    let namesakes = Namesakes::new([&before.functions, &after.functions]);
+    let namesakes =
+        Namesakes::new([before, after].map(|run| run.functions.iter().filter(|it| it.is_own)));
     let measure = |function: &FunctionRow, period_ns: u64| {
         let samples = function.total_samples.unwrap_or(0);
         let blocked_ns = function.held_up_ns.filter(|_| with_blocked).unwrap_or(0);

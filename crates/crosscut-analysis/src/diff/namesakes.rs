@@ -13,10 +13,10 @@ use crate::FunctionRow;
 pub(super) struct Namesakes<'a>(HashMap<(&'a str, &'a str), usize>);
 
 impl<'a> Namesakes<'a> {
-    pub(super) fn new(runs: [&'a [FunctionRow]; 2]) -> Self {
+    pub(super) fn new(runs: [impl IntoIterator<Item = &'a FunctionRow>; 2]) -> Self {
         let mut parts_needed = HashMap::default();
         for functions in runs {
-            let groups = functions.iter().into_group_map_by(|it| (&*it.name, &*it.module));
+            let groups = functions.into_iter().into_group_map_by(|it| (&*it.name, &*it.module));
             for (key, namesakes) in groups.into_iter().filter(|(_, all)| all.len() > 1) {
                 let paths = || namesakes.iter().map(|it| it.file.as_deref().unwrap_or_default());
                 let most = paths().map(|path| path.split('/').count()).max().unwrap_or(1);

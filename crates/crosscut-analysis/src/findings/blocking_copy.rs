@@ -130,7 +130,7 @@ fn is_pageable(kind: &str) -> bool {
 pub(super) fn find(context: &Context, copies: &BlockingCopies) -> Option<Suspicion> {
     let trace = context.trace;
     let site = &trace.sites[copies.by_site.largest().filter(|_| copies.count >= HABIT)?];
-    let cost_ns = idle_during(context, &in_steady_state(context, &copies.drains));
+    let cost_ns = idle_during(context, &without_start_up_and_builds(context, &copies.drains));
     let least_ns = least_ns(5, steady_ns(context));
     if cost_ns < least_ns {
         return None;
@@ -166,8 +166,11 @@ pub(super) fn find(context: &Context, copies: &BlockingCopies) -> Option<Suspici
     Some(Suspicion::new(finding, least_ns, fix))
 }
 
-/// Uploading a program's input is start-up, and no fault.
-fn in_steady_state(context: &Context, times: &ThreadTimes) -> ThreadTimes {
+/// The part of each drain that is the copy's doing. Uploading a program's input is start-up, and no
+/// fault; nor is a copy to blame for a build that follows it.
+fn without_start_up_and_builds(context: &Context, times: &ThreadTimes) -> ThreadTimes {
     let steady = context.start_ups.iter().map(|start_up| start_up.steady).collect::<Intervals>();
-    times.iter().map(|(&thread, times)| (thread, times.within(&steady))).collect()
+    let building = Intervals::union(context.start_ups.iter().map(|start_up| &start_up.building));
+    let running = steady.within(&building.complement());
+    times.iter().map(|(&thread, times)| (thread, times.within(&running))).collect()
 }

@@ -13,7 +13,7 @@ use super::{
 };
 use crate::{
     context::Context,
-    intervals::Intervals,
+    intervals::{Interval, Intervals},
     names,
     path::Scenario,
     tally::Sums,
@@ -25,10 +25,14 @@ pub(super) fn find(context: &Context, builds: &RepeatedBuilds) -> Option<Suspici
     let trace = context.trace;
     let calls = &builds.firsts;
     let launches = || context.start_ups.iter().flat_map(|start_up| &start_up.builds);
-    let at_launch: Sums<Id<Site>> =
-        launches().map(|&(site, (from_ns, to_ns))| (site, to_ns - from_ns)).collect();
-
     let mut times = calls.times();
+    // A first launch can wait for the compiler while a call has it, which must not count twice.
+    let in_calls = Intervals::union(times.values()).into_owned();
+    let beyond_calls_ns = |(from_ns, to_ns): Interval| {
+        to_ns - from_ns - in_calls.cursor().overlap_ns((from_ns, to_ns))
+    };
+    let at_launch: Sums<Id<Site>> =
+        launches().map(|&(site, interval)| (site, beyond_calls_ns(interval))).collect();
     for thread in launches().map(|&(site, _)| trace.sites[site].thread).collect::<BTreeSet<_>>() {
         let own = launches().filter(|&&(site, _)| trace.sites[site].thread == thread);
         let in_calls = times.entry(thread).or_default();

@@ -8,7 +8,7 @@ use crosscut_trace::{
 };
 use foldhash::HashSet;
 
-use super::ends::End;
+use super::{ends::End, helpers::IdleWaits};
 use crate::context::Context;
 
 /// An enqueue call that takes this long may have been waiting, for room in a queue or for a copy.
@@ -106,11 +106,15 @@ pub(super) fn read<S: Source>(
             Step::Wait(Wait { thread, site: Some(site), id, from_ns: start_ns, is_certain }),
         );
     })?;
+    let mut idle_waits = IdleWaits::default();
     source.for_each_near(times.clone(), |state: ThreadState| {
         let is_drivers = |thread: Id<Thread>| context.driver_threads[thread.index()];
         let is_watched =
             |&waker: &Id<Thread>| context.states.threads[waker.index()].extent.is_some();
-        let Some(waker) = state.woken_by.filter(|_| !is_drivers(state.thread)) else { return };
+        if is_drivers(state.thread) {
+            return;
+        }
+        let Some(waker) = state.woken_by else { return idle_waits.add(trace, &state) };
         let thread = leader(state.thread);
         let from_ns = if state.activity == Activity::Created { 0 } else { state.start_ns };
         if is_drivers(waker) {
@@ -123,6 +127,8 @@ pub(super) fn read<S: Source>(
     for end in ends {
         end.time_ns.inspect(|&time_ns| push(time_ns, Step::Point(end.thread)));
     }
+    let wakes = idle_waits.into_steps(context, ends, &steps);
+    steps.extend(wakes.into_iter().filter(|(time_ns, _)| times.contains(time_ns)));
 
     // Each series is nearly in order, which a merging sort makes use of.
     steps.sort_by_key(|(time_ns, step)| (*time_ns, step.rank_among_equals()));

@@ -73,6 +73,48 @@ fn a_main_thread_that_waits_for_nobody_known_does_not_hide_the_work() {
     assert_eq!(long_parts(&report), [(PathKind::Command, "k", 30)]);
 }
 
+/// The main thread builds, and then waits for a helper that had been waiting in `call` all along.
+fn build_then_ask_helper(call: &str) -> Report {
+    report(|s| {
+        let (helper, done_ns) = s.spawn("helper", |s| {
+            s.call("next_task", |s| s.block_in(call, 101 * MS));
+            s.call("serve", |s| s.compute(9));
+        });
+        s.build(1, 100 * MS);
+        s.block_until_woken("futex", done_ns, Some(helper));
+        s.launch("k", 5 * MS);
+        s.finish();
+    })
+}
+
+#[test]
+fn an_idle_helper_hides_no_work_and_holds_back_no_gain() {
+    for call in ["futex", "read"] {
+        let report = build_then_ask_helper(call);
+        assert_eq!(long_parts(&report)[0], (PathKind::Build, "clBuildProgram", 100));
+        assert_eq!(report.critical_path.unwrap().parts[0].gain_ns, Some(100 * MS));
+    }
+}
+
+#[test]
+fn a_helper_that_sleeps_sets_its_own_pace() {
+    let report = build_then_ask_helper("clock_nanosleep");
+    assert_eq!(long_parts(&report)[0], (PathKind::Blocked, "next_task", 101));
+}
+
+#[test]
+fn a_read_that_the_main_thread_waits_for_is_on_the_path() {
+    let report = report(|s| {
+        let (loader, done_ns) =
+            s.spawn("loader", |s| s.call("fetch", |s| s.block_in("read", 50 * MS)));
+        s.compute(10);
+        s.block_until_woken("futex", done_ns, Some(loader));
+        s.launch("k", 5 * MS);
+        s.finish();
+    });
+    assert_eq!(long_parts(&report)[0], (PathKind::Blocked, "fetch", 50));
+}
+
 #[test]
 fn time_without_states_or_samples_is_unknown() {
     let report = report(|s| {
