@@ -13,7 +13,7 @@ const CRITERION: [&str; 3] = ["spans", "counters", "merge"];
 #[derive(clap::Args, Default)]
 pub(crate) struct Options {
     /// Run only what has this in its name: commands, programs, spans, sampling, memory, scale,
-    /// import, clock, counters or merge.
+    /// import, clock, predictions, counters or merge.
     filter: Option<String>,
     /// Only prove that the whole-program benchmarks run: small sizes, one round and no peers.
     #[arg(long)]

@@ -4,6 +4,7 @@ mod accuracy;
 mod commands;
 mod import;
 mod lab;
+mod predictions;
 mod programs;
 mod pytorch_trace;
 mod sampling;
@@ -29,6 +30,7 @@ const GROUPS: &[(&str, Group)] = &[
     ("scale", scale::assembly),
     ("import", import::measure),
     ("clock", accuracy::clock),
+    ("predictions", predictions::measure),
 ];
 
 /// Measures Crosscut against floors and peers.

@@ -1,7 +1,8 @@
 //! Tells start-up from steady work, going by when each kernel was first launched.
 //!
 //! Drivers put work off until a kernel's first launch: PoCL compiles it then, and CUDA loads its
-//! module. So a first launch that keeps an idle device waiting for long counts as a build.
+//! module. So a first launch that keeps an idle device waiting for long counts as a build. A kernel is
+//! new again at a new site if its thread has built since: libraries give many variants one name.
 //!
 //! A device's *steady state* lasts until its last command. It begins with the last first launch that
 //! comes within the first fifth of the device's work, which leaves out set-up, uploads, self-tests
@@ -13,7 +14,6 @@
 use std::collections::BTreeMap;
 
 use crosscut_trace::{Class, Command, Id, Launch, Operation, Outcome, Queue, Ready, Site, Trace};
-use itertools::Itertools;
 
 use crate::{
     canonical::Canonical,
@@ -26,11 +26,11 @@ const SHORTEST_BUILD_NS: u64 = 10_000_000;
 /// Start-up holds at most one part in this many of a device's work.
 const START_UP_PARTS: u64 = 5;
 
-/// The first launch of each kernel on each queue, so far.
+/// The first launch of each site's kernel, so far.
 pub(crate) struct FirstLaunches {
     has_builds: bool,
     is_seen: Vec<bool>,
-    firsts: BTreeMap<(Id<Queue>, Id<Operation>), First>,
+    firsts: Vec<(Id<Queue>, Id<Operation>, First)>,
 }
 
 #[derive(Clone, Copy)]
@@ -77,7 +77,7 @@ impl FirstLaunches {
     pub(crate) fn new(trace: &Trace) -> Self {
         let has_builds =
             trace.operations.rows().iter().any(|operation| operation.class == Class::Build);
-        Self { has_builds, is_seen: vec![false; trace.sites.len()], firsts: BTreeMap::new() }
+        Self { has_builds, is_seen: vec![false; trace.sites.len()], firsts: Vec::new() }
     }
 
     #[inline]
@@ -99,26 +99,28 @@ impl FirstLaunches {
         };
         let submit_ns = stages.submit_ns.filter(|_| !is_in_call);
         let first = First { site: command.site, ready_ns, submit_ns, start_ns: stages.start_ns };
-        let known = self.firsts.entry((queue, canonical.operation(site))).or_insert(first);
-        if first.start_ns < known.start_ns {
-            *known = first;
-        }
+        self.firsts.push((queue, canonical.operation(site), first));
     }
 
     /// `busy` has each device's times.
     pub(crate) fn finish(
-        self,
+        mut self,
         trace: &Trace,
         busy: &[Intervals],
         calls: &ThreadCalls,
     ) -> Vec<StartUp> {
-        let in_order = self.firsts.into_iter().sorted_by_key(|(_, first)| first.start_ns);
-        let of_process = in_order.unique_by(|&((queue, kernel), _)| {
-            (trace.queues[queue].process, trace.queues[queue].device, kernel)
-        });
+        self.firsts.sort_by_key(|(_, _, first)| first.start_ns);
+        let mut known_since_ns = BTreeMap::new();
         let mut by_device = vec![Vec::new(); busy.len()];
-        for ((queue, _), first) in of_process {
-            by_device[trace.queues[queue].device.index()].push(first);
+        for (queue, kernel, first) in self.firsts {
+            let Queue { process, device, .. } = trace.queues[queue];
+            let builds = calls.of(trace.sites[first.site].thread, CallKind::Build);
+            let is_rebuilt =
+                |&from_ns: &u64| builds.cursor().overlap_ns((from_ns, first.start_ns)) > 0;
+            if known_since_ns.get(&(process, device, kernel)).is_none_or(is_rebuilt) {
+                known_since_ns.insert((process, device, kernel), first.start_ns);
+                by_device[device.index()].push(first);
+            }
         }
         let waits_of = |site: Id<Site>| calls.of(trace.sites[site].thread, CallKind::Wait);
         let devices = by_device.into_iter().zip(busy);

@@ -30,6 +30,7 @@ pub(crate) fn is_own(function: &Function) -> bool {
             !function.is_installed
                 && !function.is_from_standard_library()
                 && !is_binding_source(file)
+                && !(file.is_empty() && is_in_binding_crate(&function.name))
                 && !is_binding_module(&function.module)
         }
         FunctionKind::Managed => python::is_own(function) && !is_java_binding(&function.name),
@@ -56,6 +57,13 @@ fn is_binding_source(file: &str) -> bool {
     };
     BINDING_HEADERS.iter().any(|header| file.ends_with(header))
         || file.split('/').any(is_binding_crate)
+}
+
+/// Without debug information, only its path tells which crate a Rust function is from.
+fn is_in_binding_crate(name: &str) -> bool {
+    let root =
+        name.trim_start_matches('<').split_once("::").map(|(root, _)| root.replace('_', "-"));
+    root.is_some_and(|root| BINDING_CRATES.contains(&&*root))
 }
 
 fn is_binding_module(module: &str) -> bool {

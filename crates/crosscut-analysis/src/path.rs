@@ -31,7 +31,7 @@ pub(crate) use self::{
     parts::Subject,
     replay::{Saving, Scenario, SiteScale},
 };
-use self::{ends::End, link::Linker, replay::Replay, walk::Walk};
+use self::{ends::End, helpers::Leaders, link::Linker, replay::Replay, walk::Walk};
 use crate::context::Context;
 
 /// The graph of a whole window.
@@ -39,6 +39,7 @@ pub(crate) struct Dependencies<'a, S> {
     source: &'a S,
     context: &'a Context<'a>,
     ends: Vec<End>,
+    leaders: Vec<Leaders>,
     /// The slices before the last: the times of each, with what it starts from.
     earlier: Vec<(Range<u64>, Linker)>,
     /// The last slice, whole. Most traces have no other.
@@ -52,8 +53,15 @@ impl<'a, S: Source> Dependencies<'a, S> {
         density: Density,
     ) -> Result<Self, S::Error> {
         let ends = ends::of_each_rank(context, density.last_launches());
-        let mut this =
-            Self { source, context, ends, earlier: Vec::new(), last: Linker::new(context.trace) };
+        let leaders = ends.iter().map(|end| Leaders::new(context, end)).collect();
+        let mut this = Self {
+            source,
+            context,
+            ends,
+            leaders,
+            earlier: Vec::new(),
+            last: Linker::new(context.trace),
+        };
         let mut from_ns = 0;
         for to_ns in density.boundaries() {
             let slice = (from_ns..to_ns, this.last.clone());
@@ -95,7 +103,8 @@ impl<'a, S: Source> Dependencies<'a, S> {
 
     fn build(&self, (times, start): &(Range<u64>, Linker)) -> Result<Linker, S::Error> {
         let mut linker = start.clone();
-        linker.add(self.context, steps::read(self.source, self.context, &self.ends, times)?);
+        let steps = steps::read(self.source, self.context, &self.ends, &self.leaders, times)?;
+        linker.add(self.context, steps);
         Ok(linker)
     }
 }

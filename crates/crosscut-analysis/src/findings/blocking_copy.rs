@@ -19,6 +19,7 @@ use crate::{
     intervals::{Collector, Intervals, ThreadTimes},
     path::Scenario,
     tally::Sums,
+    thread_calls::CallKind,
     units::{count, time},
 };
 
@@ -170,7 +171,9 @@ pub(super) fn find(context: &Context, copies: &BlockingCopies) -> Option<Suspici
 /// fault; nor is a copy to blame for a build that follows it.
 fn without_start_up_and_builds(context: &Context, times: &ThreadTimes) -> ThreadTimes {
     let steady = context.start_ups.iter().map(|start_up| start_up.steady).collect::<Intervals>();
-    let building = Intervals::union(context.start_ups.iter().map(|start_up| &start_up.building));
+    let in_calls = context.calls.by_thread(CallKind::Build);
+    let at_launch = context.start_ups.iter().map(|start_up| &start_up.building);
+    let building = Intervals::union(in_calls.values().chain(at_launch));
     let running = steady.within(&building.complement());
     times.iter().map(|(&thread, times)| (thread, times.within(&running))).collect()
 }

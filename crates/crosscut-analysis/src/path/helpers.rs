@@ -1,15 +1,15 @@
 //! Lets helper threads keep pace with the thread that leads the run.
 //!
-//! A runtime's helper waits for work most of the time, and who ended such a wait is often not known.
-//! Taken as the helper's own work, the wait would pin it to the clock: once it has woken the leader,
-//! nothing that the leader did earlier could bring the end forward, and the critical path would run
-//! through the idle helper in place of the work.
+//! A runtime's helper waits for work most of the time, and who ended such a wait is often not known. A
+//! monitor sleeps in a loop until it is told to stop. Taken as the helper's own work, such waits would
+//! pin it to the clock: once the main thread has waited for it, nothing done earlier could bring the
+//! end forward, and the critical path would run through the idle helper in place of the work.
 //!
-//! So a wait for a thread or a descriptor that nobody is known to have ended counts as ended by the
-//! leader. The exception is a wait that the leader mostly spent waiting for other threads itself, as
-//! it does for a loader that reads slowly: that one is what held the run up.
+//! So they count as ended by the *leader* of that moment. That is the thread whose end is the run's,
+//! or else the thread that this was waiting for. A wait in which the helper was itself the leader for
+//! half of the time, as a loader that reads slowly is, held the run up and stays as it is.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use crosscut_trace::{Activity, Id, Thread, ThreadState, Trace};
 
@@ -18,105 +18,159 @@ use crate::{
     Reason,
     blocked::call_of,
     context::Context,
-    intervals::{Interval, Intervals},
+    intervals::{Interval, Intervals, ThreadTimes},
 };
 
 /// A shorter wait is contention, and no sign that a thread has run out of work.
 const SHORTEST_IDLE_NS: u64 = 1_000_000;
 
+/// Who leads one rank, and when.
+pub(super) struct Leaders {
+    rank: Option<u32>,
+    last: Id<Thread>,
+    times: ThreadTimes,
+    /// The same as the moments at which each takes over, in order.
+    turns: Vec<(u64, Id<Thread>)>,
+}
+
+impl Leaders {
+    pub(super) fn new(context: &Context, end: &End) -> Self {
+        let mut times = ThreadTimes::from([(end.thread, Intervals::between(0, u64::MAX))]);
+        context.handoffs.pass_to_awaited(&mut times);
+        let turns = times.iter().flat_map(|(&thread, times)| {
+            times.iter().map(move |(start_ns, _)| (start_ns, context.handoffs.leader(thread)))
+        });
+        let mut turns = Vec::from_iter(turns);
+        turns.sort_unstable();
+        Self { rank: end.rank, last: end.thread, times, turns }
+    }
+
+    fn at(&self, time_ns: u64) -> Id<Thread> {
+        let past = self.turns.partition_point(|&(start_ns, _)| start_ns <= time_ns);
+        self.turns[..past].last().map_or(self.last, |&(_, thread)| thread)
+    }
+}
+
 /// For each thread, the waits in which it may have had nothing to do, in order.
 #[derive(Default)]
-pub(super) struct IdleWaits(BTreeMap<Id<Thread>, Vec<Interval>>);
+pub(super) struct IdleWaits(BTreeMap<Id<Thread>, Vec<IdleWait>>);
+
+struct IdleWait {
+    start_ns: u64,
+    end_ns: u64,
+    is_sleep: bool,
+}
 
 impl IdleWaits {
     /// Notes a state that has no waker.
     pub(super) fn add(&mut self, trace: &Trace, state: &ThreadState) {
-        let is_long = state.end_ns.saturating_sub(state.start_ns) >= SHORTEST_IDLE_NS;
-        let can_be_for_work = || match call_of(trace, state.stack) {
-            (Reason::Lock | Reason::Unknown, _) => true,
-            (Reason::Io, call) => call != Some("page_fault"),
-            _ => false,
-        };
-        if state.activity == Activity::Blocked && is_long && can_be_for_work() {
-            self.0.entry(state.thread).or_default().push((state.start_ns, state.end_ns));
+        let &ThreadState { thread, activity, start_ns, end_ns, .. } = state;
+        if activity != Activity::Blocked || end_ns.saturating_sub(start_ns) < SHORTEST_IDLE_NS {
+            return;
         }
+        let is_sleep = match call_of(trace, state.stack) {
+            (Reason::Sleep, _) => true,
+            (Reason::Lock | Reason::Io | Reason::Unknown, call) if call != Some("page_fault") => {
+                false
+            }
+            _ => return,
+        };
+        self.0.entry(thread).or_default().push(IdleWait { start_ns, end_ns, is_sleep });
     }
 
     /// The steps in which leaders end them, given the other steps.
     pub(super) fn into_steps(
-        self,
-        context: &Context,
-        ends: &[End],
+        mut self,
+        trace: &Trace,
+        ranks: &[Leaders],
         steps: &[(u64, Step)],
     ) -> Vec<(u64, Step)> {
-        let trace = context.trace;
-        let mut leaders = BTreeMap::new();
+        self.0.retain(|&thread, _| ranks.iter().all(|leaders| leaders.last != thread));
         let mut wakes = Vec::new();
+        if self.0.is_empty() {
+            return wakes;
+        }
+        let agendas = Agendas::new(trace, steps);
         for (thread, waits) in self.0 {
             let rank = trace.processes[trace.threads[thread].process].rank;
-            let Some(end) = ends.iter().find(|end| end.rank == rank) else { continue };
-            if end.thread != thread {
-                let leader = leaders.entry(rank).or_insert_with(|| Leader::new(end.thread, steps));
-                leader.wake(thread, &waits, &mut wakes);
+            if let Some(leaders) = ranks.iter().find(|leaders| leaders.rank == rank) {
+                end_waits(thread, &waits, leaders, &agendas, &mut wakes);
             }
         }
         wakes
     }
 }
 
-struct Leader {
+/// Adds the steps that end one helper's waits.
+fn end_waits(
     thread: Id<Thread>,
-    /// Its waits that are nodes of the graph, in order.
-    waits: Vec<Interval>,
-    waits_for_threads: Intervals,
+    waits: &[IdleWait],
+    leaders: &Leaders,
+    agendas: &Agendas,
+    wakes: &mut Vec<(u64, Step)>,
+) {
+    let mut leading = leaders.times.get(&thread).map(Intervals::cursor);
+    // What a wait has left after the leader's last moment at work is made part of the next.
+    let mut unfinished_from_ns = None;
+    for (index, &IdleWait { start_ns, end_ns, is_sleep }) in waits.iter().enumerate() {
+        let from_ns = unfinished_from_ns.take().unwrap_or(start_ns);
+        let led_ns = leading.as_mut().map_or(0, |times| times.overlap_ns((start_ns, end_ns)));
+        let next_start_ns = waits.get(index + 1).map_or(u64::MAX, |next| next.start_ns);
+        // A sleep that leads to a launch or a wake-up is part of that work.
+        let is_work = is_sleep && agendas.acts_between(thread, (end_ns, next_start_ns));
+        if is_work || led_ns >= (end_ns - start_ns) / 2 {
+            continue;
+        }
+        let waker = Some(leaders.at(end_ns)).filter(|&it| it != thread).unwrap_or(leaders.last);
+        let time_ns = agendas.last_at_work_ns(waker, end_ns);
+        if time_ns > start_ns {
+            wakes.push((time_ns, Step::Wake { thread, waker, from_ns }));
+        }
+        if time_ns < end_ns {
+            unfinished_from_ns = Some(from_ns);
+        }
+    }
 }
 
-impl Leader {
-    fn new(leader: Id<Thread>, steps: &[(u64, Step)]) -> Self {
-        let mut for_device = BTreeSet::new();
-        let mut for_threads = BTreeSet::new();
-        for (time_ns, step) in steps {
+/// What the other steps say of each thread.
+struct Agendas {
+    /// Its waits, apart and in order.
+    waits: Vec<Vec<Interval>>,
+    /// When it launched a command or woke another thread, in order.
+    acts_ns: Vec<Vec<u64>>,
+}
+
+impl Agendas {
+    fn new(trace: &Trace, steps: &[(u64, Step)]) -> Self {
+        let mut waits = vec![Vec::new(); trace.threads.len()];
+        let mut acts_ns = vec![Vec::new(); trace.threads.len()];
+        for &(time_ns, ref step) in steps {
             match *step {
-                Step::Wait(ref wait) if wait.thread == leader => {
-                    for_device.insert((wait.from_ns, *time_ns));
+                Step::Wait(ref wait) => waits[wait.thread.index()].push((wait.from_ns, time_ns)),
+                Step::Wake { thread, waker, from_ns } => {
+                    waits[thread.index()].push((from_ns, time_ns));
+                    acts_ns[waker.index()].push(time_ns);
                 }
-                Step::Wake { thread, from_ns, .. } if thread == leader => {
-                    for_threads.insert((from_ns, *time_ns));
-                }
-                _ => {}
+                Step::Point(thread) => acts_ns[thread.index()].push(time_ns),
+                Step::Run(_) => {}
             }
         }
-        let all: Intervals = for_device.union(&for_threads).copied().collect();
-        Self {
-            thread: leader,
-            waits: all.iter().collect(),
-            waits_for_threads: for_threads.into_iter().collect(),
-        }
+        acts_ns.iter_mut().for_each(|times| times.sort_unstable());
+        let merge = |waits: Vec<Interval>| Intervals::from_iter(waits).iter().collect();
+        Self { waits: waits.into_iter().map(merge).collect(), acts_ns }
     }
 
-    /// Adds the steps that end one helper's waits.
-    fn wake(&self, thread: Id<Thread>, waits: &[Interval], wakes: &mut Vec<(u64, Step)>) {
-        let mut waits_for_threads = self.waits_for_threads.cursor();
-        // The start of the waits that came and went within one wait of the leader's.
-        let mut skipped_from_ns = None;
-        for &(start_ns, end_ns) in waits {
-            let earlier_from_ns = skipped_from_ns.take();
-            if waits_for_threads.overlap_ns((start_ns, end_ns)) >= (end_ns - start_ns) / 2 {
-                continue;
-            }
-            let from_ns = earlier_from_ns.unwrap_or(start_ns);
-            let time_ns = self.last_at_work_ns(end_ns);
-            if time_ns > start_ns {
-                wakes.push((time_ns, Step::Wake { thread, waker: self.thread, from_ns }));
-            } else {
-                skipped_from_ns = Some(from_ns);
-            }
-        }
+    fn acts_between(&self, thread: Id<Thread>, (from_ns, to_ns): Interval) -> bool {
+        let acts_ns = &self.acts_ns[thread.index()];
+        let next = acts_ns.partition_point(|&time_ns| time_ns < from_ns);
+        acts_ns.get(next).is_some_and(|&time_ns| time_ns <= to_ns)
     }
 
-    /// The last moment up to `time_ns` at which it was not waiting.
-    fn last_at_work_ns(&self, time_ns: u64) -> u64 {
-        let next = self.waits.partition_point(|&(_, end_ns)| end_ns <= time_ns);
-        self.waits.get(next).map_or(time_ns, |&(start_ns, _)| start_ns.min(time_ns))
+    /// The last moment up to `time_ns` at which a thread was not waiting. A node within a wait would
+    /// turn the part before it into the thread's own work.
+    fn last_at_work_ns(&self, thread: Id<Thread>, time_ns: u64) -> u64 {
+        let waits = &self.waits[thread.index()];
+        let next = waits.partition_point(|&(_, end_ns)| end_ns <= time_ns);
+        waits.get(next).map_or(time_ns, |&(start_ns, _)| start_ns.min(time_ns))
     }
 }

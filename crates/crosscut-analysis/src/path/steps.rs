@@ -8,7 +8,10 @@ use crosscut_trace::{
 };
 use foldhash::HashSet;
 
-use super::{ends::End, helpers::IdleWaits};
+use super::{
+    ends::End,
+    helpers::{IdleWaits, Leaders},
+};
 use crate::context::Context;
 
 /// An enqueue call that takes this long may have been waiting, for room in a queue or for a copy.
@@ -79,6 +82,7 @@ pub(super) fn read<S: Source>(
     source: &S,
     context: &Context,
     ends: &[End],
+    leaders: &[Leaders],
     times: &Range<u64>,
 ) -> Result<Steps, S::Error> {
     let trace = context.trace;
@@ -127,7 +131,7 @@ pub(super) fn read<S: Source>(
     for end in ends {
         end.time_ns.inspect(|&time_ns| push(time_ns, Step::Point(end.thread)));
     }
-    let wakes = idle_waits.into_steps(context, ends, &steps);
+    let wakes = idle_waits.into_steps(trace, leaders, &steps);
     steps.extend(wakes.into_iter().filter(|(time_ns, _)| times.contains(time_ns)));
 
     // Each series is nearly in order, which a merging sort makes use of.

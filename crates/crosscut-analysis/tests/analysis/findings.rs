@@ -271,6 +271,19 @@ fn building_counts_in_calls_and_at_first_launches() {
 }
 
 #[test]
+fn a_kernel_that_is_built_again_has_another_first_launch() {
+    let finding = only_finding("build-bound", |s, planted| {
+        for (source, variant) in [(1, "for_floats"), (2, "for_doubles")] {
+            s.build(source, MS);
+            s.build_at_launch(if planted { 400 * MS } else { MS });
+            s.call(variant, |s| s.launch("axpy", 100 * MS));
+            s.finish();
+        }
+    });
+    assert!(finding.message.contains("800 ms at the first launch of 2 kernels"));
+}
+
+#[test]
 fn a_build_that_is_hidden_behind_the_device_costs_nothing() {
     let report = report(|s| {
         s.build(1, MS);

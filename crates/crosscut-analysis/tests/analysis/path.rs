@@ -92,7 +92,8 @@ fn an_idle_helper_hides_no_work_and_holds_back_no_gain() {
     for call in ["futex", "read"] {
         let report = build_then_ask_helper(call);
         assert_eq!(long_parts(&report)[0], (PathKind::Build, "clBuildProgram", 100));
-        assert_eq!(report.critical_path.unwrap().parts[0].gain_ns, Some(100 * MS));
+        let gain_ns = report.critical_path.unwrap().parts[0].gain_ns.unwrap();
+        assert_eq!(gain_ns.div_ceil(MS), 100);
     }
 }
 
@@ -100,6 +101,24 @@ fn an_idle_helper_hides_no_work_and_holds_back_no_gain() {
 fn a_helper_that_sleeps_sets_its_own_pace() {
     let report = build_then_ask_helper("clock_nanosleep");
     assert_eq!(long_parts(&report)[0], (PathKind::Blocked, "next_task", 101));
+}
+
+#[test]
+fn a_monitor_that_sleeps_in_a_loop_holds_back_one_round_at_most() {
+    let report = report(|s| {
+        let (monitor, stopped_ns) =
+            s.spawn("monitor", |s| (0..11).for_each(|_| s.block_in("clock_nanosleep", 10 * MS)));
+        let (worker, done_ns) = s.spawn("worker", |s| {
+            for _ in 0..20 {
+                s.launch("k", 5 * MS);
+                s.finish();
+            }
+        });
+        s.block_until_woken("futex", done_ns, Some(worker));
+        s.block_until_woken("futex", stopped_ns, Some(monitor));
+    });
+    let gain_ns = report.commands[0].gain_ns.unwrap();
+    assert!((90 * MS..=100 * MS).contains(&gain_ns), "{gain_ns}");
 }
 
 #[test]
