@@ -5,6 +5,7 @@ mod error;
 mod format1;
 mod load;
 mod reader;
+mod recent;
 mod replace;
 mod section;
 mod write;

@@ -73,7 +73,7 @@ pub trait TreeFrame: Indexed + Copy {
 }
 
 /// The row of a series.
-pub trait SeriesRow: Part {
+pub trait SeriesRow: Part + Clone + Send + 'static {
     /// Its series.
     fn series(events: &Events) -> &Series<Self>;
     /// The same, for changing.

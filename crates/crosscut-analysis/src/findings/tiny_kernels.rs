@@ -136,6 +136,6 @@ pub(super) fn find(context: &Context, launched: &TinyKernels) -> Option<Suspicio
     let is_tiny =
         |_, site: &Site| launched.kernels[context.canonical.operation(site).index()].are_tiny();
     fix.change_sites(context, is_tiny, |site| site.latency = 0.0);
-    fix.scale_work(context, context.calls.by_thread(CallKind::Enqueue), 0.0);
+    fix.remove_calls(CallKind::Enqueue);
     Some(Suspicion::new(finding, least_ns, fix))
 }

@@ -16,6 +16,7 @@ use super::{
 use crate::{
     context::Context,
     intervals::{Cursor, Interval, Intervals, Iter, ThreadTimes},
+    thread_calls::CallKind,
 };
 
 /// A change to a run. A *scale* multiplies a duration, so 0 removes it and 0.5 halves it.
@@ -25,6 +26,8 @@ pub(crate) struct Scenario {
     sites: Vec<SiteScale>,
     /// Times in which a thread's own work is scaled.
     work: Vec<(Id<Thread>, Intervals, f64)>,
+    /// The kinds of call that take no time. Their times can be too many to copy.
+    removed_calls: Vec<CallKind>,
 }
 
 /// How the events of one site change.
@@ -78,6 +81,10 @@ impl Scenario {
         }
     }
 
+    pub(crate) fn remove_calls(&mut self, kind: CallKind) {
+        self.removed_calls.push(kind);
+    }
+
     #[inline]
     fn of_site(&self, site: Option<Id<Site>>) -> SiteScale {
         site.and_then(|site| self.sites.get(site.index())).copied().unwrap_or(SiteScale::UNCHANGED)
@@ -98,6 +105,11 @@ impl<'a> Replay<'a> {
         let mut work: Vec<Vec<_>> = context.trace.threads.iter().map(|_| Vec::new()).collect();
         for (thread, times, scale) in &scenario.work {
             work[thread.index()].push((times.cursor(), *scale));
+        }
+        for (thread, _) in context.trace.threads.iter() {
+            let calls = scenario.removed_calls.iter().map(|&kind| context.calls.of(thread, kind));
+            work[context.handoffs.leader(thread).index()]
+                .extend(calls.map(|it| (it.cursor(), 0.0)));
         }
         Self { context, scenario, work, times_ns: Vec::new() }
     }

@@ -8,7 +8,13 @@ use std::{
     sync::{Mutex, PoisonError},
 };
 
-use super::{ReadError, decode::Decoder, load::load_tables, section::Section};
+use super::{
+    ReadError,
+    decode::Decoder,
+    load::load_tables,
+    recent::{Decoded, Recent, is_worth_keeping},
+    section::Section,
+};
 use crate::{
     Event, ProfilingVerbosity, RaiseError, Selection, Source, Trace, lower::Lower, select::Select,
     source::Sealed,
@@ -17,6 +23,7 @@ use crate::{
 /// A trace whose tables are in memory and whose events stay in their file.
 ///
 /// Each pass through a series, by way of [`Source`], holds one chunk of about a megabyte at a time.
+/// After a pass through a range of times, the few chunks that reach beyond it are kept for the next.
 ///
 /// ```no_run
 /// use crosscut_trace::{Command, Reader, Source};
@@ -33,6 +40,7 @@ pub struct Reader<R = File> {
     input: Mutex<R>,
     sections: Vec<Section>,
     decoder: Decoder,
+    recent: Recent,
     lowered_to: Option<ProfilingVerbosity>,
     selections: Vec<Selection>,
 }
@@ -61,7 +69,15 @@ impl<R: Read + Seek> Reader<R> {
         let (tables, decoder) =
             load_tables(BufReader::new(&mut input), |section, _| sections.push(section))?;
         let input = Mutex::new(input);
-        Ok(Self { tables, input, sections, decoder, lowered_to: None, selections: Vec::new() })
+        Ok(Self {
+            tables,
+            input,
+            sections,
+            decoder,
+            recent: Recent::default(),
+            lowered_to: None,
+            selections: Vec::new(),
+        })
     }
 
     /// Leaves out everything that `level` does not allow, as [`Trace::lower_verbosity`] does.
@@ -81,6 +97,14 @@ impl<R: Read + Seek> Reader<R> {
         section.contents.tag == T::TAG
             && extent.overlaps(range_ns)
             && (!T::HAS_PLACE_IN_TIME || self.selections.iter().all(is_selected))
+    }
+
+    fn decode<T: Event>(&self, section: &Section, visit: impl FnMut(T)) -> Result<(), ReadError> {
+        let mut input = self.input.lock().unwrap_or_else(PoisonError::into_inner);
+        let stored = section.read_again(&mut *input)?;
+        // `visit` may start a pass of its own.
+        drop(input);
+        self.decoder.decode(section, &stored, visit).map(drop)
     }
 
     /// Lowers and narrows an event; `None` if that leaves nothing of it.
@@ -118,17 +142,33 @@ impl<R: Read + Seek> Source for Reader<R> {
         range_ns: Range<u64>,
         mut visit: impl FnMut(T),
     ) -> Result<(), ReadError> {
-        for section in self.sections.iter().filter(|it| self.is_wanted::<T>(it, &range_ns)) {
-            let mut input = self.input.lock().unwrap_or_else(PoisonError::into_inner);
-            let stored = section.read_again(&mut *input)?;
-            // `visit` may start a pass of its own.
-            drop(input);
-            self.decoder.decode(section, &stored, |mut event: T| {
-                if self.adjust(&mut event).is_some() {
-                    visit(event);
+        let mut visit = |mut event: T| {
+            if self.adjust(&mut event).is_some() {
+                visit(event);
+            }
+        };
+        let is_wanted = |section| self.is_wanted::<T>(section, &range_ns);
+        let mut earlier = self.recent.take::<T>();
+        earlier.retain(|&index, _| is_wanted(&self.sections[index]));
+        let mut kept = Decoded::new();
+        for (index, section) in self.sections.iter().enumerate().filter(|(_, it)| is_wanted(it)) {
+            let keeps = is_worth_keeping(section, &range_ns, &kept);
+            let events = match earlier.remove(&index) {
+                Some(events) => events,
+                None if keeps => {
+                    let mut events = Vec::with_capacity(section.contents.rows as usize);
+                    self.decode(section, |event| events.push(event))?;
+                    events
                 }
-            })?;
+                None => {
+                    self.decode(section, &mut visit)?;
+                    continue;
+                }
+            };
+            events.iter().cloned().for_each(&mut visit);
+            kept.extend(keeps.then_some((index, events)));
         }
+        self.recent.keep(kept);
         Ok(())
     }
 }

@@ -108,6 +108,24 @@ fn chunks_outside_a_range_are_not_read_and_a_file_that_changes_is_an_error() {
 }
 
 #[test]
+fn ranges_that_share_a_chunk_get_all_of_it_and_read_it_once() {
+    let file = GOLDEN_FILES[GOLDEN_FILES.len() - 1];
+    let (bytes_read, is_garbled) = (&Cell::new(0), &Cell::new(false));
+    let reader =
+        Reader::new(Watched { file: Cursor::new(file.to_vec()), bytes_read, is_garbled }).unwrap();
+    let near = |range_ns| {
+        let mut spans = Vec::new();
+        reader.for_each_near(range_ns, |span: Span| spans.push(span)).unwrap();
+        spans
+    };
+    let first = near(1400..1401);
+    assert_eq!(first, Vec::from_iter(Trace::read(file).unwrap().events.spans.iter()));
+    bytes_read.take();
+    assert_eq!(near(1401..1402), first);
+    assert_eq!(bytes_read.get(), 0);
+}
+
+#[test]
 fn an_event_that_contradicts_the_tables_is_never_visited() {
     let trace = with(everything(), |it| it.events.marks.push(Mark::new(Id::at(9), Id::at(0), 1)));
     let reader = Reader::new(Cursor::new(written(&trace))).unwrap();
