@@ -24,13 +24,15 @@ const MPI_PARTS: [&str; 5] =
 /// Whether a function is one that the program's author would call theirs. Otherwise its caller is
 /// the one to change.
 pub(crate) fn is_own(function: &Function) -> bool {
-    let file = function.file.as_deref().unwrap_or_default();
     match function.kind {
         FunctionKind::Program => {
+            let is_compiled_in_binding = match &function.file {
+                Some(file) => is_binding_source(file),
+                None => is_in_binding_crate(&function.name),
+            };
             !function.is_installed
                 && !function.is_from_standard_library()
-                && !is_binding_source(file)
-                && !(file.is_empty() && is_in_binding_crate(&function.name))
+                && !is_compiled_in_binding
                 && !is_binding_module(&function.module)
         }
         FunctionKind::Managed => python::is_own(function) && !is_java_binding(&function.name),

@@ -19,6 +19,9 @@ use crate::{
 /// A longer block is not missed by chance, so no other can stand for it.
 const LONGEST_SAMPLED_NS: u64 = 50_000_000;
 
+/// What like blocks share: their open spans, and the size class of their lengths.
+type Likeness = (Option<StackId>, u32);
+
 /// A time in which a thread did not run, and was not preempted.
 #[derive(Clone, Copy)]
 pub(crate) struct Block {
@@ -29,7 +32,7 @@ pub(crate) struct Block {
 /// The blocks whose stacks were read, for one thread.
 pub(crate) struct Places {
     /// By scope and by the power of two of their length, each list in order of time.
-    alike: HashMap<(Option<StackId>, u32), Vec<(Block, Place)>>,
+    alike: HashMap<Likeness, Vec<(Block, Place)>>,
 }
 
 impl Block {

@@ -173,6 +173,27 @@ fn a_script_s_function_answers_for_the_native_code_beneath_it() {
 }
 
 #[test]
+fn generated_code_and_bindings_without_debug_information_are_not_the_user_s() {
+    let culprit = |frames: &[(FunctionKind, &str, Option<&str>)]| {
+        let mut trace = Script::run(|s| {
+            s.call("outer", |s| s.call("inner", |s| (0..2).for_each(|_| s.build(1, 10 * MS))));
+        });
+        for (old, &(kind, name, file)) in ["outer", "inner"].into_iter().zip(frames) {
+            let (id, _) = trace.functions.iter().find(|(_, it)| it.name == old).unwrap();
+            let function = &mut trace.functions[id];
+            (function.kind, function.name, function.file) =
+                (kind, name.into(), file.map(Into::into));
+        }
+        Report::of(&trace).findings[0].place.function.clone().unwrap()
+    };
+    let python = |name, file| (FunctionKind::Managed, name, Some(file));
+    assert_eq!(culprit(&[python("infer", "app.py"), python("made", "<string>")]), "infer");
+    assert_eq!(culprit(&[python("<module>", "<string>"), python("f", "<string>")]), "f");
+    let rust = |name| (FunctionKind::Program, name, None);
+    assert_eq!(culprit(&[rust("app::run"), rust("ocl_core::functions::build")]), "app::run");
+}
+
+#[test]
 fn a_sleeping_host_is_named_by_its_span() {
     let finding = only_finding("host-bound", |s, planted| {
         for _ in 0..10 {
