@@ -4,8 +4,8 @@ use crosscut_trace::{Call, Class, Command, Id, Launch, Outcome, Site, ThreadStat
 
 /// One node's time in this many is kept. It is odd, so that launches and runs are both met.
 const STRIDE: u64 = 1023;
-/// A slice has about this many times that many nodes, which take some 15 MB.
-const STRIDES_PER_SLICE: usize = 96;
+/// A slice has about this many times that many nodes, which take some 10 MB.
+const STRIDES_PER_SLICE: usize = 64;
 
 #[derive(Default)]
 pub(crate) struct Density {
