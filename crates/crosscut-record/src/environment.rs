@@ -15,9 +15,10 @@ use crate::notices;
 
 pub(crate) const PYTHON_VARIABLE: &str = "PYTHONPERFSUPPORT";
 const NVTX_VARIABLE: &str = "NVTX_INJECTION64_PATH";
-/// A JVM before 16 lacks the last flag, and would refuse to start without the first.
+/// A JVM before 16 lacks the last flag, and would refuse to start without the first. Only compiled
+/// methods have names, and by default a loop is compiled after 60,000 rounds, however slow each is.
 const JAVA_FLAGS: &str = "-XX:+IgnoreUnrecognizedVMOptions -XX:+PreserveFramePointer \
-    -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit";
+    -XX:Tier3BackEdgeThreshold=2000 -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit";
 
 /// The recorder's own environment, with changes.
 pub(crate) struct Environment {

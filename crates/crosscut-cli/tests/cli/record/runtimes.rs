@@ -90,6 +90,19 @@ fn java_samples_show_nested_methods_when_asked_and_the_flag_is_suggested_otherwi
 }
 
 #[test]
+fn a_java_method_with_a_few_slow_rounds_has_most_of_its_time() {
+    let classes = Sandbox::new();
+    let folder = classes.path(".").into_os_string().into_string().unwrap();
+    stdout_of(Command::new("javac").args(["-d", &folder, &source("ShortLoop.java")]));
+    let run = record(&["--runtime-stacks"], &["java", "-Xbatch", "-cp", &folder, "ShortLoop"]);
+    let samples_in = |method: &str| -> u64 {
+        let stacks = run.folded("cpu").into_iter();
+        stacks.filter(|(stack, _)| stack.contains(method)).map(|(_, samples)| samples).sum()
+    };
+    assert!(samples_in("fewRounds") > samples_in("slowRound") / 10 * 7, "{:?}", run.folded("cpu"));
+}
+
+#[test]
 fn a_map_that_the_recorder_did_not_cause_is_kept() {
     let script =
         r#"echo "1000 10 $0" >/tmp/perf-$$.map; touch -d "$1" /tmp/perf-$$.map; echo pid $$"#;
