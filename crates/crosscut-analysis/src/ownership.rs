@@ -15,6 +15,7 @@ const BINDING_CRATES: [&str; 4] = ["cl3", "opencl3", "ocl", "ocl-core"];
 const BINDING_MODULES: [&str; 3] = ["_cl", "_ctypes", "_cffi_backend"];
 /// Libraries that are known by their name up to the first dot, dash or underscore.
 const BINDING_LIBRARIES: [&str; 2] = ["libffi", "libJOCL"];
+const JAVA_PACKAGES: [&str; 5] = ["java.", "javax.", "jdk.", "sun.", "org.jocl."];
 const MPI_LIBRARIES: [&str; 7] =
     ["libmpi", "libmpich", "libmpicxx", "libmpifort", "libopen-pal", "libopen-rte", "libpmix"];
 /// The parts of MPI libraries, such as `libmpi_mpifh`.
@@ -35,7 +36,7 @@ pub(crate) fn is_own(function: &Function) -> bool {
                 && !is_compiled_in_binding
                 && !is_binding_module(&function.module)
         }
-        FunctionKind::Managed => python::is_own(function) && !is_java_binding(&function.name),
+        FunctionKind::Managed => python::is_own(function) && !is_java_runtime(&function.name),
         _ => false,
     }
 }
@@ -45,10 +46,13 @@ pub(crate) fn is_from_string(function: &Function) -> bool {
     function.file.as_deref() == Some("<string>")
 }
 
-/// A Java method has no module but its package, which is part of its name.
-fn is_java_binding(name: &str) -> bool {
-    let method = name.split('(').next().and_then(|it| it.rsplit(' ').next());
-    method.is_some_and(|it| it.starts_with("org.jocl."))
+/// Whether a name is one of the JVM's own stubs, or a method of its library or of a binding. A Java
+/// method has no module but its package, which is part of its name.
+fn is_java_runtime(name: &str) -> bool {
+    let method = name.split('(').next().and_then(|it| it.rsplit(' ').next()).unwrap_or_default();
+    let is_stub =
+        name == "Interpreter" || name.starts_with("StubRoutines") || name.ends_with("_Java");
+    is_stub || JAVA_PACKAGES.iter().any(|package| method.starts_with(package))
 }
 
 fn is_binding_source(file: &str) -> bool {

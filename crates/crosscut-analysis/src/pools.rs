@@ -7,6 +7,8 @@
 //! - several threads of the process spend half of their time on one condition variable, or nine
 //!   tenths in one other wait for a thread or a descriptor; or
 //! - one thread does, and has no code of the program's on its stack, as a runtime's helper has not.
+//!
+//! Any other such thread's wait in the same stack then counts too.
 
 use crosscut_trace::{Id, StackId, Thread, ThreadState, Trace};
 use foldhash::{HashMap, HashSet};
@@ -53,22 +55,27 @@ impl IdlePools {
     ) -> Self {
         let feeders: HashSet<_> =
             trace.sites.rows().iter().filter(|it| it.queue.is_some()).map(|it| it.thread).collect();
+        let can_idle = |id: Id<Thread>| {
+            let thread = &trace.threads[id];
+            thread.tid != trace.processes[thread.process].pid && !feeders.contains(&id)
+        };
         let mut waiters = HashMap::<_, Vec<Id<Thread>>>::default();
         for ((id, thread), totals) in trace.threads.iter().zip(&states.threads) {
-            let is_main = thread.tid == trace.processes[thread.process].pid;
-            if let Some(stack) =
-                usual_wait(trace, totals).filter(|_| !is_main && !feeders.contains(&id))
-            {
+            if let Some(stack) = usual_wait(trace, totals).filter(|_| can_idle(id)) {
                 waiters.entry((thread.process, stack)).or_default().push(id);
             }
         }
         waiters.retain(|&(_, stack), threads| {
             threads.len() > 1 || blames.of(Some(stack)).own.is_none()
         });
-        let waits = waiters.into_iter().flat_map(|((_, stack), threads)| {
-            threads.into_iter().map(move |thread| (thread, stack))
-        });
-        Self { driver_threads, waits: waits.collect() }
+        // A worker that got a job waits less than the others, but in the same place.
+        let mut waits = HashSet::default();
+        for ((id, thread), totals) in trace.threads.iter().zip(&states.threads) {
+            let stacks = totals.blocked.iter().filter_map(|((stack, _), _)| stack);
+            let of_pools = stacks.filter(|&stack| waiters.contains_key(&(thread.process, stack)));
+            waits.extend(of_pools.filter(|_| can_idle(id)).map(|stack| (id, stack)));
+        }
+        Self { driver_threads, waits }
     }
 
     pub(crate) fn holds(&self, thread: Id<Thread>, stack: Option<StackId>) -> bool {

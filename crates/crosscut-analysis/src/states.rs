@@ -18,6 +18,7 @@ pub(crate) type Spot = (Option<StackId>, Option<StackId>);
 pub(crate) struct ThreadTotals {
     /// From the start of its first state to the end of its last; `None` if the scheduler was not seen.
     pub(crate) extent: Option<Interval>,
+    pub(crate) creator: Option<Id<Thread>>,
     pub(crate) running_ns: u64,
     pub(crate) preempted_ns: u64,
     pub(crate) blocked: Sums<Spot>,
@@ -58,7 +59,7 @@ impl StateTotals {
             Activity::Running => add(&mut thread.running_ns, length_ns),
             Activity::Preempted => add(&mut thread.preempted_ns, length_ns),
             Activity::Blocked => thread.blocked.add((state.stack, state.scope), length_ns),
-            Activity::Created => {}
+            Activity::Created => thread.creator = state.woken_by,
             _ => return,
         }
         let is_first = thread.extent.is_none();

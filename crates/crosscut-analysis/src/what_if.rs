@@ -38,7 +38,7 @@ pub(crate) fn asked<S: Source>(
     let mut scenario = Scenario::default();
     for (speedup, target) in &speedups.each {
         let scale = 1.0 / speedup.factor;
-        // All that a span or function sets going is faster with it.
+        // All that a span or function sets going, or waits for, is faster with it.
         let scale_all = |site: &mut SiteScale| {
             site.run *= scale;
             site.latency *= scale;
@@ -61,18 +61,17 @@ pub(crate) fn asked<S: Source>(
             Target::Scopes(inside) => {
                 let is_inside = |scope: Option<StackId>| scope.is_some_and(|it| inside[it.index()]);
                 scenario.change_sites(context, |_, site| is_inside(site.scope), scale_all);
-                let times = spans::open_times(source, |span| is_inside(Some(span.scope)))?;
+                let mut times = spans::open_times(source, |span| is_inside(Some(span.scope)))?;
+                context.handoffs.pass_to_awaited(&mut times);
                 scenario.scale_work(context, times, scale);
             }
             Target::Stacks(beneath) => {
                 let is_beneath =
                     |stack: Option<StackId>| stack.is_some_and(|it| beneath[it.index()]);
                 scenario.change_sites(context, |_, site| is_beneath(site.stack), scale_all);
-                scenario.scale_work(
-                    context,
-                    times::in_code(source, context, is_beneath, is_beneath)?,
-                    scale,
-                );
+                let mut times = times::in_code(source, context, is_beneath, is_beneath)?;
+                context.handoffs.pass_to_awaited(&mut times);
+                scenario.scale_work(context, times, scale);
             }
         }
     }

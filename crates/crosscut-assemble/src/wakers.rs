@@ -62,7 +62,10 @@ impl<'a> WakerSearch<'a> {
         };
         let candidates = || self.schedule.threads.iter().filter(could_wake);
 
-        let exits = candidates().filter_map(|(&thread, history)| Some((history.exit_ns?, thread)));
+        // One that ends just after the wait, but was not running by then, was itself still waiting.
+        let exits =
+            candidates().filter(|(_, history)| ran_between(history, block.start_ns, block.end_ns));
+        let exits = exits.filter_map(|(&thread, history)| Some((history.exit_ns?, thread)));
         let exits = exits.filter(|&(exit_ns, thread)| {
             let longest_gap_ns = match wakers {
                 // Freeing a large process's memory takes long, and comes after its last switch.

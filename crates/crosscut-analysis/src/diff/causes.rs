@@ -2,6 +2,9 @@
 
 use std::collections::BTreeMap;
 
+use foldhash::HashMap;
+use itertools::Itertools;
+
 use super::{Change, Rows, change::Measure, changes, namesakes::Namesakes};
 use crate::{Cause, FunctionRow, Report, distribution::Noise, tally::add};
 
@@ -61,6 +64,13 @@ pub(super) fn own_functions(before: &Report, after: &Report) -> Vec<Change> {
     let with_blocked = before.capabilities.blocked_stacks && after.capabilities.blocked_stacks;
     let namesakes =
         Namesakes::new([before, after].map(|run| run.functions.iter().filter(|it| it.is_own)));
+    // Two builds of a program often have different names, so a module matters only between namesakes.
+    let [sole_before, sole_after] = [before, after].map(sole_own_functions);
+    let group = |function: &FunctionRow| {
+        let successor =
+            sole_after.get(&*function.name).filter(|_| sole_before.contains_key(&*function.name));
+        namesakes.group(successor.unwrap_or(&function))
+    };
     let measure = |function: &FunctionRow, period_ns: u64| {
         let samples = function.total_samples.unwrap_or(0);
         let blocked_ns = function.held_up_ns.filter(|_| with_blocked).unwrap_or(0);
@@ -78,9 +88,18 @@ pub(super) fn own_functions(before: &Report, after: &Report) -> Vec<Change> {
         [(before, before_period_ns), (after, after_period_ns)].map(|(report, period_ns)| {
             let rows = report.functions.iter().filter_map(|function| {
                 let measure = measure(function, period_ns)?;
-                Some(((function.name.as_str(), Some(namesakes.group(function).into())), measure))
+                Some(((function.name.as_str(), Some(group(function).into())), measure))
             });
             rows.collect()
         });
     changes(before, after)
+}
+
+/// The program's own functions whose names no other of those has.
+fn sole_own_functions(report: &Report) -> HashMap<&str, &FunctionRow> {
+    let by_name = report.functions.iter().filter(|it| it.is_own).into_group_map_by(|it| &*it.name);
+    by_name
+        .into_iter()
+        .filter_map(|(name, all)| Some((name, all.into_iter().exactly_one().ok()?)))
+        .collect()
 }

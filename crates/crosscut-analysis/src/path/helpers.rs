@@ -24,6 +24,9 @@ use crate::{
 /// A shorter wait is contention, and no sign that a thread has run out of work.
 const SHORTEST_IDLE_NS: u64 = 1_000_000;
 
+/// Parts of the names of the system calls in which a thread can wait for a request.
+const LISTENING: [&str; 5] = ["read", "recv", "poll", "select", "accept"];
+
 /// Who leads one rank, and when.
 pub(super) struct Leaders {
     rank: Option<u32>,
@@ -45,9 +48,11 @@ impl Leaders {
         Self { rank: end.rank, last: end.thread, times, turns }
     }
 
-    fn at(&self, time_ns: u64) -> Id<Thread> {
+    /// The last thread up to `time_ns` to have led, apart from `helper`.
+    fn last_before(&self, time_ns: u64, helper: Id<Thread>) -> Id<Thread> {
         let past = self.turns.partition_point(|&(start_ns, _)| start_ns <= time_ns);
-        self.turns[..past].last().map_or(self.last, |&(_, thread)| thread)
+        let mut threads = self.turns[..past].iter().map(|&(_, thread)| thread);
+        threads.rfind(|&thread| thread != helper).unwrap_or(self.last)
     }
 }
 
@@ -70,9 +75,8 @@ impl IdleWaits {
         }
         let is_sleep = match call_of(trace, state.stack) {
             (Reason::Sleep, _) => true,
-            (Reason::Lock | Reason::Io | Reason::Unknown, call) if call != Some("page_fault") => {
-                false
-            }
+            (Reason::Lock | Reason::Unknown, _) => false,
+            (Reason::Io, Some(call)) if LISTENING.iter().any(|part| call.contains(part)) => false,
             _ => return,
         };
         self.0.entry(thread).or_default().push(IdleWait { start_ns, end_ns, is_sleep });
@@ -109,6 +113,7 @@ fn end_waits(
     agendas: &Agendas,
     wakes: &mut Vec<(u64, Step)>,
 ) {
+    let all_led_ns = leaders.times.get(&thread).map_or(0, Intervals::total_ns);
     let mut leading = leaders.times.get(&thread).map(Intervals::cursor);
     // What a wait has left after the leader's last moment at work is made part of the next.
     let mut unfinished_from_ns = None;
@@ -116,12 +121,14 @@ fn end_waits(
         let from_ns = unfinished_from_ns.take().unwrap_or(start_ns);
         let led_ns = leading.as_mut().map_or(0, |times| times.overlap_ns((start_ns, end_ns)));
         let next_start_ns = waits.get(index + 1).map_or(u64::MAX, |next| next.start_ns);
-        // A sleep that leads to a launch or a wake-up is part of that work.
-        let is_work = is_sleep && agendas.acts_between(thread, (end_ns, next_start_ns));
+        // A sleep that leads to a launch, a wake-up or the end is part of that work.
+        let acts = agendas.acts_between(thread, (end_ns, next_start_ns));
+        // A monitor is waited for only until the end of its last round.
+        let is_work = is_sleep && (acts || all_led_ns / 2 > end_ns - start_ns);
         if is_work || led_ns >= (end_ns - start_ns) / 2 {
             continue;
         }
-        let waker = Some(leaders.at(end_ns)).filter(|&it| it != thread).unwrap_or(leaders.last);
+        let waker = leaders.last_before(end_ns, thread);
         let time_ns = agendas.last_at_work_ns(waker, end_ns);
         if time_ns > start_ns {
             wakes.push((time_ns, Step::Wake { thread, waker, from_ns }));
@@ -136,7 +143,7 @@ fn end_waits(
 struct Agendas {
     /// Its waits, apart and in order.
     waits: Vec<Vec<Interval>>,
-    /// When it launched a command or woke another thread, in order.
+    /// When it launched a command, woke another thread or ended, in order.
     acts_ns: Vec<Vec<u64>>,
 }
 
@@ -151,8 +158,10 @@ impl Agendas {
                     waits[thread.index()].push((from_ns, time_ns));
                     acts_ns[waker.index()].push(time_ns);
                 }
-                Step::Point(thread) => acts_ns[thread.index()].push(time_ns),
-                Step::Run(_) => {}
+                Step::Point(thread) | Step::Exit { thread, .. } => {
+                    acts_ns[thread.index()].push(time_ns)
+                }
+                Step::Run(_) | Step::Join(_) => {}
             }
         }
         acts_ns.iter_mut().for_each(|times| times.sort_unstable());

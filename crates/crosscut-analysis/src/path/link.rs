@@ -7,6 +7,9 @@
 //! - A command that starts late, but just after another on its device has ended, waited for that one.
 //! - A host wait without known dependencies waited for the last commands that its process saw end.
 //!
+//! Nor does a join that did not block leave a trace. So a thread that ends counts as joined by its
+//! creator's next wait for a thread, its next creation of one, or the end of the run.
+//!
 //! What is still late by more than a millisecond, and may have waited for something that the trace
 //! lacks, is *unexplained*.
 //!
@@ -38,13 +41,15 @@ const CLOCK_SLACK_NS: u64 = 10_000;
 const IDLE_WAIT_NS: u64 = 2_000;
 /// How many of a process's runs are remembered, and how many other nodes pass to the next slice.
 const RECENT_RUNS: usize = 16;
-const CARRIED_NODES: usize = 1024;
+const CARRIED_NODES: usize = 512;
 
 #[derive(Clone)]
 pub(super) struct Linker {
     pub(super) graph: Graph,
     /// For each thread, its nodes.
     threads: Vec<Vec<NodeId>>,
+    /// For each thread, those that it created and that have ended, but are not yet joined.
+    unjoined: Vec<Vec<Id<Thread>>>,
     /// For each queue, the run that started last.
     queues: Vec<Option<NodeId>>,
     /// For each process, the runs that end last, in order of their ends.
@@ -98,6 +103,7 @@ impl Linker {
         Self {
             graph: Graph::default(),
             threads: vec![Vec::new(); trace.threads.len()],
+            unjoined: vec![Vec::new(); trace.threads.len()],
             queues: vec![None; trace.queues.len()],
             recent: vec![VecDeque::new(); trace.processes.len()],
             usual_lags_ns: [0; 3],
@@ -134,8 +140,16 @@ impl Linker {
                     let mut node = self.wait_node(thread, None, from_ns, time_ns);
                     node.cause = Some(signal);
                     self.graph.edges.push(Edge { from: signal, lag_ns: 0 });
-                    node.edges.end += 1;
-                    self.push_on_thread(thread, node);
+                    self.push_with_joins(thread, node);
+                }
+                Step::Exit { thread, creator } => {
+                    self.point(thread, time_ns);
+                    self.unjoined[creator.index()].push(thread);
+                }
+                Step::Join(thread) if self.unjoined[thread.index()].is_empty() => {}
+                Step::Join(thread) => {
+                    let node = self.wait_node(thread, None, time_ns, time_ns);
+                    self.push_with_joins(thread, node);
                 }
             }
         }
@@ -187,6 +201,16 @@ impl Linker {
         let id = self.push(node);
         self.threads[thread.index()].push(id);
         id
+    }
+
+    /// Adds a wait, whose edges so far are the graph's last, with one from each unjoined thread's end.
+    fn push_with_joins(&mut self, thread: Id<Thread>, mut node: Node) {
+        for ended in std::mem::take(&mut self.unjoined[thread.index()]) {
+            let exit = self.last_on_thread(ended);
+            self.graph.edges.extend(exit.map(|from| Edge { from, lag_ns: 0 }));
+        }
+        node.edges.end = self.graph.edges.len() as u32;
+        self.push_on_thread(thread, node);
     }
 
     /// The thread's node at this moment. The commands of one graph launch share theirs.

@@ -24,8 +24,8 @@ use crate::{
 pub(crate) struct Scenario {
     /// For each site; empty if none changes.
     sites: Vec<SiteScale>,
-    /// Times in which a thread's own work is scaled.
-    work: Vec<(Id<Thread>, Intervals, f64)>,
+    /// For each thread, the times in which its own work is scaled. They do not overlap.
+    work: BTreeMap<Id<Thread>, Vec<(Intervals, f64)>>,
     /// The kinds of call that take no time. Their times can be too many to copy.
     removed_calls: Vec<CallKind>,
 }
@@ -70,14 +70,22 @@ impl Scenario {
         }
     }
 
-    /// Scales what each thread does in its times, apart from waiting.
+    /// Scales what each thread does in its times, apart from waiting. Scales multiply where times overlap.
     pub(crate) fn scale_work(&mut self, context: &Context, times: ThreadTimes, scale: f64) {
         let mut by_leader = BTreeMap::<_, Vec<Intervals>>::new();
         for (thread, times) in times {
             by_leader.entry(context.handoffs.leader(thread)).or_default().push(times);
         }
         for (leader, sets) in by_leader {
-            self.work.push((leader, Intervals::union(&sets).into_owned(), scale));
+            let mut rest = Intervals::union(&sets).into_owned();
+            let work = self.work.entry(leader).or_default();
+            for (times, old_scale) in std::mem::take(work) {
+                work.push((times.within(&rest), old_scale * scale));
+                work.push((times.within(&rest.complement()), old_scale));
+                rest = rest.within(&times.complement());
+            }
+            work.push((rest, scale));
+            work.retain(|(times, _)| times.total_ns() > 0);
         }
     }
 
@@ -103,8 +111,8 @@ pub(super) struct Replay<'a> {
 impl<'a> Replay<'a> {
     pub(super) fn new(context: &'a Context<'a>, scenario: &'a Scenario) -> Self {
         let mut work: Vec<Vec<_>> = context.trace.threads.iter().map(|_| Vec::new()).collect();
-        for (thread, times, scale) in &scenario.work {
-            work[thread.index()].push((times.cursor(), *scale));
+        for (thread, sets) in &scenario.work {
+            work[thread.index()].extend(sets.iter().map(|(times, scale)| (times.cursor(), *scale)));
         }
         for (thread, _) in context.trace.threads.iter() {
             let calls = scenario.removed_calls.iter().map(|&kind| context.calls.of(thread, kind));
@@ -183,13 +191,10 @@ impl<'a> Replay<'a> {
     #[inline]
     fn after_work(&mut self, graph: &Graph, on: OnThread, to_ns: u64) -> f64 {
         let work: Interval = (graph.work_began_ns(on), to_ns);
-        let was_ns = work.1.saturating_sub(work.0) as f64;
-        let mut is_ns = was_ns;
+        let mut is_ns = work.1.saturating_sub(work.0) as f64;
         for (times, scale) in &mut self.work[on.thread.index()] {
-            if let scaled_ns @ 1.. = times.overlap_ns(work) {
-                is_ns += is_ns / was_ns * scaled_ns as f64 * (*scale - 1.0);
-            }
+            is_ns += times.overlap_ns(work) as f64 * (*scale - 1.0);
         }
-        on.previous.map_or(0.0, |previous| self.time_ns(previous)) + is_ns
+        on.previous.map_or(0.0, |previous| self.time_ns(previous)) + is_ns.max(0.0)
     }
 }

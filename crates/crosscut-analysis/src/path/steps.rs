@@ -32,6 +32,13 @@ pub(super) enum Step {
         waker: Id<Thread>,
         from_ns: u64,
     },
+    /// A thread ends, and its creator may join it from now on.
+    Exit {
+        thread: Id<Thread>,
+        creator: Id<Thread>,
+    },
+    /// A thread has surely joined those of its threads that it was going to, of all that have ended.
+    Join(Id<Thread>),
     Point(Id<Thread>),
     Run(Run),
 }
@@ -62,9 +69,10 @@ impl Step {
     /// A thread can launch at the very moment that its wait ends, and a command can start at once.
     fn rank_among_equals(&self) -> u8 {
         match self {
-            Self::Wait(_) | Self::Wake { .. } => 0,
-            Self::Point(_) => 1,
-            Self::Run(_) => 2,
+            Self::Join(_) => 0,
+            Self::Wait(_) | Self::Wake { .. } => 1,
+            Self::Point(_) | Self::Exit { .. } => 2,
+            Self::Run(_) => 3,
         }
     }
 
@@ -126,10 +134,17 @@ pub(super) fn read<S: Source>(
             push(state.end_ns, Step::Wait(wait));
         } else if is_watched(&waker) && leader(waker) != thread {
             push(state.end_ns, Step::Wake { thread, waker: leader(waker), from_ns });
+            if state.activity == Activity::Created {
+                push(state.end_ns, Step::Join(leader(waker)));
+            }
         }
     })?;
+    add_exits(context, &mut push);
     for end in ends {
-        end.time_ns.inspect(|&time_ns| push(time_ns, Step::Point(end.thread)));
+        if let Some(time_ns) = end.time_ns {
+            push(time_ns, Step::Join(end.thread));
+            push(time_ns, Step::Point(end.thread));
+        }
     }
     let wakes = idle_waits.into_steps(trace, leaders, &steps);
     steps.extend(wakes.into_iter().filter(|(time_ns, _)| times.contains(time_ns)));
@@ -137,6 +152,16 @@ pub(super) fn read<S: Source>(
     // Each series is nearly in order, which a merging sort makes use of.
     steps.sort_by_key(|(time_ns, step)| (*time_ns, step.rank_among_equals()));
     Ok(Steps { dependencies: dependencies(source, &steps, times.end)?, steps })
+}
+
+fn add_exits(context: &Context, push: &mut impl FnMut(u64, Step)) {
+    let threads = &context.trace.threads;
+    for ((thread, row), totals) in threads.iter().zip(&context.states.threads) {
+        let Some((creator, (_, end_ns))) = totals.creator.zip(totals.extent) else { continue };
+        if threads[creator].process == row.process && !context.driver_threads[thread.index()] {
+            push(end_ns, Step::Exit { thread, creator });
+        }
+    }
 }
 
 #[inline]

@@ -82,6 +82,19 @@ fn functions_of_one_name_are_matched_by_their_files() {
 }
 
 #[test]
+fn own_functions_are_matched_when_the_program_has_another_name() {
+    let with = |module: &str, ms| {
+        let mut trace = Script::run(|s| s.call("work", |s| s.compute(ms)));
+        let (work, _) = trace.functions.iter().find(|(_, it)| it.name == "work").unwrap();
+        trace.functions[work].module = module.into();
+        Report::of(&trace)
+    };
+    let diff = Diff::between(&with("old", 200), &with("new", 400), None).unwrap();
+    let works = diff.own_functions.iter().filter(|change| change.name == "work");
+    assert_eq!(Vec::from_iter(works.map(|change| change.percent)), [Some(100.0)]);
+}
+
+#[test]
 fn engines_are_compared_for_one_iteration() {
     let with = |iterations, conv| {
         Report::of(&engine(iterations, &[("conv", "", conv), ("fc", "", 4 * MS)]))

@@ -189,6 +189,10 @@ fn generated_code_and_bindings_without_debug_information_are_not_the_user_s() {
     let python = |name, file| (FunctionKind::Managed, name, Some(file));
     assert_eq!(culprit(&[python("infer", "app.py"), python("made", "<string>")]), "infer");
     assert_eq!(culprit(&[python("<module>", "<string>"), python("f", "<string>")]), "f");
+    let java = |name| (FunctionKind::Managed, name, None);
+    for runtime in ["Interpreter", "StubRoutines (2)", "void java.util.Arrays.sort(int[])"] {
+        assert_eq!(culprit(&[java("void App.run()"), java(runtime)]), "void App.run()");
+    }
     let rust = |name| (FunctionKind::Program, name, None);
     assert_eq!(culprit(&[rust("app::run"), rust("ocl_core::functions::build")]), "app::run");
 }

@@ -122,6 +122,17 @@ fn a_monitor_that_sleeps_in_a_loop_holds_back_one_round_at_most() {
 }
 
 #[test]
+fn a_worker_that_sleeps_in_a_loop_is_no_monitor() {
+    let report = report(|s| {
+        let (worker, done_ns) =
+            s.spawn("upload", |s| (0..20).for_each(|_| s.block_in("clock_nanosleep", 5 * MS)));
+        s.compute(50);
+        s.block_until_woken("futex", done_ns, Some(worker));
+    });
+    assert_eq!(long_parts(&report), [(PathKind::Blocked, "upload", 100)]);
+}
+
+#[test]
 fn a_read_that_the_main_thread_waits_for_is_on_the_path() {
     let report = report(|s| {
         let (loader, done_ns) =

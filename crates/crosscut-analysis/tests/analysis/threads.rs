@@ -67,3 +67,20 @@ fn a_pool_that_waits_for_work_comes_last_and_threads_that_wait_for_a_mutex_do_no
     assert_eq!(waiting_in("pthread_cond_wait"), ("fetch".into(), 8));
     assert_eq!(waiting_in("pthread_mutex_lock"), ("worker".into(), 0));
 }
+
+#[test]
+fn a_worker_that_had_a_job_waits_with_its_pool() {
+    let report = report(|s| {
+        for job_ms in [0, 0, 40] {
+            s.spawn("worker", |s| {
+                s.compute(job_ms);
+                s.call_in(FunctionKind::System, "pthread_cond_wait", |s| {
+                    s.block_in("futex", (50 - job_ms) * MS)
+                });
+            });
+        }
+        s.compute(50);
+    });
+    let rows = Vec::from_iter(report.blocked.iter().map(|row| (row.idle_pool, row.time_ns)));
+    assert_eq!(rows, [(true, 110 * MS)]);
+}

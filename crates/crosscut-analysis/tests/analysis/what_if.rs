@@ -92,3 +92,44 @@ fn a_bad_name_or_factor_is_refused() {
         assert!(matches!(error("decode", factor), WhatIfError::BadFactor { .. }));
     }
 }
+
+/// Each round starts two writers, and joins the first and then the second. Times are in milliseconds.
+fn fork_join(first: u64, second: u64) -> Trace {
+    Script::run(|s| {
+        for _ in 0..3 {
+            s.span("round", |s| {
+                let writers = [("first", first), ("second", second)];
+                let writers =
+                    writers.map(|(name, ms)| s.spawn(name, |s| s.block_in("fsync", ms * MS)));
+                let (last, done_ns) = writers.into_iter().max_by_key(|&(_, ns)| ns).unwrap();
+                s.block_until_woken("futex", done_ns, Some(last));
+            });
+            s.compute(1);
+        }
+    })
+}
+
+#[test]
+fn a_join_that_did_not_block_still_bounds_the_gain() {
+    for (asked, after) in
+        [(("first", 10.0), fork_join(4, 24)), (("second", 0.25), fork_join(40, 96))]
+    {
+        assert_eq!(predicted_ns(&fork_join(40, 24), &[asked]), after.run.duration_ns, "{asked:?}");
+    }
+}
+
+#[test]
+fn a_span_is_faster_in_the_thread_that_it_waits_for() {
+    let predicted_ns = predicted_ns(&fork_join(40, 4), &[("round", 2.0)]);
+    assert_eq!(predicted_ns, fork_join(20, 2).run.duration_ns);
+}
+
+#[test]
+fn factors_add_up_side_by_side_and_multiply_within_each_other() {
+    let trace = Script::run(|s| {
+        s.span("input", |s| s.call("fetch", |s| s.block_in("read", 60 * MS)));
+        s.call("save", |s| s.block_in("write", 40 * MS));
+    });
+    let asked = [("input", 2.0), ("fetch", 3.0), ("save", 4.0)];
+    assert_eq!(predicted_ns(&trace, &asked), trace.run.duration_ns - 80 * MS);
+}

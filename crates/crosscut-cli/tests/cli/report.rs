@@ -115,7 +115,7 @@ fn what_if_predicts_the_wall_time_or_says_what_is_wrong() {
     assert_eq!(report["duration_ns"], trace.run.duration_ns);
     let text = sandbox.stdout(&asked);
     assert!(
-        text.contains("blur were 3 times as fast and command sharpen took no time: 57.2 ms"),
+        text.contains("blur were 3 times as fast and command sharpen took no time: 57.1 ms"),
         "{text}"
     );
 

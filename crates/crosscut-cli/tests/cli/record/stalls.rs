@@ -72,7 +72,7 @@ fn a_noisy_neighbour_preempts_and_does_not_block() {
 #[test]
 fn the_critical_path_goes_through_a_joined_thread_and_a_shell_s_child() {
     let run = record(&[], &["sh", "-c", "\"$0\" join; true", &stalls()]);
-    assert!(path_ns(&run, "running", "work") > LONG_NS / 10 * 8, "{}", run.stderr);
+    assert!(path_ns(&run, "running", "burn") > LONG_NS / 10 * 8, "{}", run.stderr);
     let parts = run.report["critical_path"]["parts"].as_array().unwrap().iter();
     let total_ns: u64 = parts.map(|part| part["time_ns"].as_u64().unwrap()).sum();
     assert_eq!(run.report["duration_ns"], total_ns);
