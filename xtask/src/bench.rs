@@ -12,8 +12,8 @@ const CRITERION: [&str; 3] = ["spans", "counters", "merge"];
 
 #[derive(clap::Args, Default)]
 pub(crate) struct Options {
-    /// Run only what has this in its name: commands, programs, spans, sampling, memory, scale,
-    /// import, clock, predictions, counters or merge.
+    /// Run only what has this in its name: commands, cuda, programs, spans, sampling, memory,
+    /// scale, import, clock, predictions, counters or merge.
     filter: Option<String>,
     /// Only prove that the whole-program benchmarks run: small sizes, one round and no peers.
     #[arg(long)]
@@ -33,7 +33,7 @@ pub(crate) fn quick() -> Result<()> {
 pub(crate) fn run(options: &Options) -> Result<()> {
     let peers = packages::PEERS.iter().filter(|_| !options.quick);
     let wanted = packages::OPENCL.iter().chain(packages::PROGRAMS).chain(peers);
-    let mut wanted_tools = vec![&tools::PYTHON];
+    let mut wanted_tools = vec![&tools::PYTHON, &tools::CUDA];
     wanted_tools.extend((!options.quick).then_some(&tools::HTA));
     setup::install(&Vec::from_iter(wanted), &wanted_tools)?;
     let folder = shell::build_release()?;

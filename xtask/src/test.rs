@@ -16,7 +16,7 @@ use crate::setup::{self, packages, tools};
 
 #[derive(clap::Args)]
 pub(crate) struct Options {
-    /// Also test on Rusticl, the Khronos loader, and the newer runtimes that micromamba installs.
+    /// Also test on Rusticl, the Khronos loader, NVIDIA's real driver, and the newer runtimes that micromamba installs.
     #[arg(long)]
     full: bool,
     /// Also test on Intel's OpenCL driver for CPUs, about 800 MB from PyPI.
@@ -99,8 +99,8 @@ fn install(options: &Options) -> Result<()> {
              run \"sudo sysctl kernel.perf_event_paranoid=2\""
         );
     }
-    let mut wanted = vec![&tools::NODE, &tools::PYTHON, &tools::NVIDIA_LOADER];
-    wanted.extend(tools::CONDA.iter().filter(|_| options.full));
+    let mut wanted = vec![&tools::NODE, &tools::PYTHON, &tools::NVIDIA_LOADER, &tools::CUDA];
+    wanted.extend(tools::CONDA.iter().chain(tools::MORE_CUDA).filter(|_| options.full));
     wanted.extend([&tools::KHRONOS_LOADER, &tools::RUSTICL].into_iter().filter(|_| options.full));
     wanted.extend(options.intel.then_some(&tools::INTEL));
     wanted.extend(tools::RUST.iter().filter(|_| options.wants("targets")));

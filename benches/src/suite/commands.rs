@@ -8,8 +8,8 @@ use crate::{
     table::Row,
 };
 
-const NO_STACKS: &[&str] = &["--no-samples", "--no-enqueue-stacks"];
-const STACKS: &[&str] = &["--no-samples"];
+pub(crate) const NO_STACKS: &[&str] = &["--no-samples", "--no-enqueue-stacks"];
+pub(crate) const STACKS: &[&str] = &["--no-samples"];
 
 /// The assignment that makes the scripted driver the only one.
 pub(crate) fn scripted_driver() -> String {

@@ -2,6 +2,7 @@
 
 mod accuracy;
 mod commands;
+mod cuda;
 mod import;
 mod lab;
 mod predictions;
@@ -23,6 +24,7 @@ type Group = fn(&Lab) -> Result<Vec<Row>>;
 
 const GROUPS: &[(&str, Group)] = &[
     ("commands", commands::measure),
+    ("cuda", cuda::measure),
     ("programs", programs::measure),
     ("spans", spans::measure),
     ("sampling", sampling::measure),

@@ -1,4 +1,4 @@
-//! The symbols that loaders, NVTX and the dynamic linker look for.
+//! The symbols that loaders, CUDA, NVTX and the dynamic linker look for.
 #![allow(non_snake_case)]
 
 use std::{
@@ -55,6 +55,13 @@ forward! {
     fn longjmp(buffer: *const JumpBuffer, value: c_int) -> ! = wrappers::siglongjmp(buffer, value);
     fn __longjmp_chk(buffer: *const JumpBuffer, value: c_int) -> ! = wrappers::__longjmp_chk(buffer, value);
     fn setcontext(new: *const ucontext_t) -> c_int = wrappers::setcontext(new);
+}
+
+/// CUDA's driver calls this during the first `cuInit`. On 0 it would unload the agent.
+#[unsafe(no_mangle)]
+extern "C" fn InitializeInjection() -> c_int {
+    crosscut_cuda::initialize();
+    1
 }
 
 /// There is nothing to undo, and programs still call OpenCL from later exit handlers.

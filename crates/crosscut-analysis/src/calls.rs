@@ -20,7 +20,7 @@ use crate::{
 pub struct CallRow {
     /// The call, such as `clFinish`.
     pub name: String,
-    /// What they do.
+    /// What they do, at the place where most of the time was spent.
     pub class: CallClass,
     /// How many there were.
     pub count: u64,
@@ -114,9 +114,12 @@ impl CallTotals {
     pub(crate) fn into_rows(self, context: &Context) -> Vec<CallRow> {
         let row = |(id, CallGroup { by_site, durations, bytes }): (Id<Operation>, CallGroup)| {
             let costliest = by_place(context, by_site.iter()).into_iter().next();
+            let operation = &context.trace.operations[id];
+            // A CUDA copy is a wait where it blocks, and otherwise a launch.
+            let class = costliest.as_ref().map_or(CallClass::of(operation), |site| site.class);
             CallRow {
-                name: context.trace.operations[id].kind.clone(),
-                class: CallClass::of(&context.trace.operations[id]),
+                name: operation.kind.clone(),
+                class,
                 count: durations.count(),
                 total_ns: by_site.total(),
                 distribution: Distribution::of(durations),

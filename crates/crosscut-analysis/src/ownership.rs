@@ -9,12 +9,25 @@ use crosscut_trace::{Function, FunctionKind};
 
 /// The headers of OpenCL's C++ bindings.
 const BINDING_HEADERS: [&str; 3] = ["/CL/cl.hpp", "/CL/cl2.hpp", "/CL/opencl.hpp"];
-/// Its Rust bindings, whose sources cargo keeps in a folder `NAME-VERSION`.
-const BINDING_CRATES: [&str; 4] = ["cl3", "opencl3", "ocl", "ocl-core"];
+/// The Rust bindings of OpenCL and CUDA, whose sources cargo keeps in a folder `NAME-VERSION`.
+const BINDING_CRATES: [&str; 6] = ["cl3", "opencl3", "ocl", "ocl-core", "cudarc", "cust"];
 /// The native halves of bindings, and interpreters' bridges to C, up to the first dot.
 const BINDING_MODULES: [&str; 3] = ["_cl", "_ctypes", "_cffi_backend"];
 /// Libraries that are known by their name up to the first dot, dash or underscore.
-const BINDING_LIBRARIES: [&str; 2] = ["libffi", "libJOCL"];
+const BINDING_LIBRARIES: [&str; 12] = [
+    "libffi",
+    "libJOCL",
+    "libc10",
+    "libcublas",
+    "libcublasLt",
+    "libcudnn",
+    "libcufft",
+    "libcusolver",
+    "libcusparse",
+    "libnccl",
+    "libnvinfer",
+    "libtorch",
+];
 const JAVA_PACKAGES: [&str; 5] = ["java.", "javax.", "jdk.", "sun.", "org.jocl."];
 const MPI_LIBRARIES: [&str; 7] =
     ["libmpi", "libmpich", "libmpicxx", "libmpifort", "libopen-pal", "libopen-rte", "libpmix"];

@@ -4,6 +4,7 @@
 //! 2. Read the [threads' streams](crate::streams) into rows, and join what they say of each other.
 //! 3. Align each [device's clock](crate::device_clock) with the host's.
 //! 4. Write each thread's [timeline](crate::timeline), charging its events to its open spans.
+//!    [CUDA's commands](crate::cuda) are joined with their launches on the way.
 //! 5. Say what is missing.
 //!
 //! Until step 4, times are on the host's clock. From there on they count from the window's start.

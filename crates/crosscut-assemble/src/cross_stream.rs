@@ -2,10 +2,14 @@
 //!
 //! Streams are read one after another. So what refers to another stream waits here until all are read.
 
+use std::collections::BTreeMap;
+
 use crosscut_journal::{CommandId, SpanId};
 use crosscut_trace::{Detail, Id, Process};
 
-use crate::{interner::Interner, labels::Labels, raw_outcome::RawOutcome, rows::RawSite};
+use crate::{
+    cuda::ProcessCuda, interner::Interner, labels::Labels, raw_outcome::RawOutcome, rows::RawSite,
+};
 
 #[derive(Default)]
 pub(crate) struct CrossStream {
@@ -15,6 +19,8 @@ pub(crate) struct CrossStream {
     /// The outcomes of commands that another stream enqueued.
     pub(crate) foreign_outcomes: Vec<(CommandId, RawOutcome)>,
     pub(crate) thread_names: Vec<ThreadName>,
+    /// A launch and its commands are written by different threads.
+    pub(crate) cuda: BTreeMap<Id<Process>, ProcessCuda>,
     /// How many calls ended a range that was not open.
     pub(crate) unbalanced: u64,
 }

@@ -12,7 +12,7 @@ use std::collections::BTreeMap;
 
 use crosscut_journal::CommandId;
 use crosscut_opencl::ProfilingCommand;
-use crosscut_trace::{Builder, Class, EventId, Id, Queue};
+use crosscut_trace::{Builder, Class, EventId, Id, Queue, Ready};
 
 use crate::{
     raw_outcome::RawOutcome,
@@ -130,6 +130,15 @@ impl<'a> Dependencies<'a> {
                 }
             }
         }
+    }
+}
+
+/// When a command is ready that must also wait for one that ended at `end_ns`, if that is known.
+pub(crate) fn ready_after(so_far: Ready, end_ns: Option<u64>) -> Ready {
+    match (so_far, end_ns) {
+        (Ready::AtOnce, Some(end_ns)) => Ready::At(end_ns),
+        (Ready::At(other_ns), Some(end_ns)) => Ready::At(end_ns.max(other_ns)),
+        _ => Ready::Unknown,
     }
 }
 

@@ -1,6 +1,7 @@
 //! The names of spans and marks, which one stream can use before another is read that defines them.
 
 use crosscut_journal as journal;
+use crosscut_names::OperatorRange;
 use crosscut_trace::{Id, Label};
 use foldhash::HashMap;
 
@@ -14,8 +15,8 @@ pub(crate) const LOST_NAME: &str = "[name lost]";
 pub(crate) enum RawLabel {
     /// By one of the journal's IDs.
     Numbered(u32),
-    /// In full. Its category may be named only later.
-    Spelt { name: String, domain: Option<String>, category: u32 },
+    /// In full. Its category may be named only later. `shapes` were part of a PyTorch operator's name.
+    Spelt { name: String, shapes: Option<String>, domain: Option<String>, category: u32 },
 }
 
 pub(crate) type RawLabelId = Id<RawLabel>;
@@ -29,12 +30,32 @@ pub(crate) struct Labels {
 
 impl Labels {
     pub(crate) fn define(&mut self, id: u32, label: journal::Label<'_>) {
-        let name = String::from_utf8_lossy(label.name).into();
-        let domain = label.domain.map(String::from);
-        self.definitions.insert(
-            id,
-            self.raw.intern(RawLabel::Spelt { name, domain, category: label.category }),
-        );
+        let written = String::from_utf8_lossy(label.name);
+        let OperatorRange { name, shapes } = OperatorRange::new(&written);
+        let spelt = RawLabel::Spelt {
+            name: name.into(),
+            shapes: shapes.map(String::from),
+            domain: label.domain.map(String::from),
+            category: label.category,
+        };
+        self.definitions.insert(id, self.raw.intern(spelt));
+    }
+
+    /// The name that one of the journal's IDs stands for, if it was defined.
+    pub(crate) fn text_of(&self, id: u32) -> Option<&str> {
+        match &self.raw[*self.definitions.get(&id)?] {
+            RawLabel::Spelt { name, .. } => Some(name),
+            RawLabel::Numbered(_) => None,
+        }
+    }
+
+    /// The shapes of an operator's inputs, if its label gave them.
+    #[inline]
+    pub(crate) fn shapes(&self, id: RawLabelId) -> Option<&str> {
+        match &self.raw[id] {
+            RawLabel::Spelt { shapes, .. } => shapes.as_deref(),
+            RawLabel::Numbered(number) => self.shapes(*self.definitions.get(number)?),
+        }
     }
 
     pub(crate) fn name_category(&mut self, domain: Option<&str>, number: u32, name: &str) {
@@ -57,7 +78,7 @@ impl Labels {
                 .definitions
                 .get(number)
                 .map_or_else(|| Label::new(LOST_NAME), |&defined| self.resolve(defined)),
-            RawLabel::Spelt { name, domain, category } => {
+            RawLabel::Spelt { name, domain, category, .. } => {
                 let named = self.categories.get(&(domain.clone(), *category)).cloned();
                 let mut label = Label::new(name.as_str());
                 label.category = named.or_else(|| (*category != 0).then(|| category.to_string()));

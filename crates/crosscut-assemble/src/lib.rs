@@ -5,6 +5,7 @@ mod assemble;
 mod blocks;
 mod clock_lead;
 mod cross_stream;
+mod cuda;
 mod damage;
 mod dependencies;
 mod device_clock;

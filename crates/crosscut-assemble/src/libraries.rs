@@ -21,6 +21,23 @@ const OPENCL: &[&str] = &[
     "libRusticlOpenCL",
     "libMesaOpenCL",
 ];
+const CUDA: &[&str] =
+    &["libcuda", "libcudart", "libcupti", "libnvidia-ptxjitcompiler", "libnvidia-nvvm"];
+/// How the C symbols begin of a CUDA runtime that is linked into the program.
+const STATIC_CUDA_PREFIXES: &[&str] = &[
+    "libcudart_static_",
+    "__cuda",
+    "cudaDevice",
+    "cudaEvent",
+    "cudaFree",
+    "cudaGraph",
+    "cudaHost",
+    "cudaLaunch",
+    "cudaMalloc",
+    "cudaMem",
+    "cudaSetDevice",
+    "cudaStream",
+];
 /// The crates of Crosscut's that are compiled into programs.
 const OWN_CRATES: &[&str] = &[
     "crosscut_capture",
@@ -37,6 +54,10 @@ const OWN_CRATES: &[&str] = &[
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Runtime {
     OpenCl,
+    /// NVIDIA's OpenCL driver, which loads CUDA's.
+    NvidiaOpenCl,
+    CudaDriver,
+    CudaRuntime,
     /// A device API that is not traced.
     Untraced(&'static str),
     /// A language whose frames need `--runtime-stacks`.
@@ -46,9 +67,11 @@ pub(crate) enum Runtime {
 impl Runtime {
     /// The runtime that the file of this name is.
     pub(crate) fn of(file: &str) -> Option<Self> {
-        const KNOWN: [(&[&str], Runtime); 4] = [
+        const KNOWN: [(&[&str], Runtime); 6] = [
+            (&["libnvidia-opencl"], Runtime::NvidiaOpenCl),
             (OPENCL, Runtime::OpenCl),
-            (&["libcuda", "libcudart"], Runtime::Untraced("CUDA")),
+            (&["libcuda"], Runtime::CudaDriver),
+            (&["libcudart"], Runtime::CudaRuntime),
             (&["libamdhip"], Runtime::Untraced("HIP")),
             (&["libze_loader"], Runtime::Untraced("Level Zero")),
         ];
@@ -67,7 +90,7 @@ impl Runtime {
 pub(crate) fn kind_of_file(file: &str) -> FunctionKind {
     if file.contains(AGENT_FILE) {
         FunctionKind::Profiler
-    } else if is_one_of(file, OPENCL) {
+    } else if is_one_of(file, OPENCL) || is_one_of(file, CUDA) {
         FunctionKind::Driver
     } else if is_system(file) {
         FunctionKind::System
@@ -91,18 +114,32 @@ pub(crate) fn is_installed(path: &Path) -> bool {
     is_library && (is_of_system || path.ancestors().any(is_package_folder))
 }
 
-/// Standard libraries, and Crosscut's own crates, are also compiled into programs.
+/// Standard libraries, CUDA's runtime and Crosscut's own crates are also compiled into programs.
 pub(crate) fn kind_in_program(function: &Function) -> FunctionKind {
     // In `<Type as Trait>::method`, the type says whose it is.
     let path = function.name.trim_start_matches(['<', '&']);
     let has_own_name = path.split_once("::").is_some_and(|(root, _)| OWN_CRATES.contains(&root));
     if has_own_name || function.file.as_deref().is_some_and(is_own_source) {
         FunctionKind::Profiler
+    } else if is_cuda_runtime(function) {
+        FunctionKind::Driver
     } else if function.is_from_standard_library() {
         FunctionKind::System
     } else {
         FunctionKind::Program
     }
+}
+
+/// `nvcc` links the runtime statically by default, and writes a stub for each kernel's launch. The
+/// runtime has no debug information, which tells it from a function that its author named alike.
+fn is_cuda_runtime(function: &Function) -> bool {
+    let has_prefix = |prefix: &&str| function.name.starts_with(prefix);
+    let is_c_symbol = !function.name.contains(['(', ':']);
+    function.name.starts_with("__device_stub__")
+        || match &function.file {
+            Some(file) => file.ends_with("/cuda_runtime.h"),
+            None => is_c_symbol && STATIC_CUDA_PREFIXES.iter().any(has_prefix),
+        }
 }
 
 /// Cargo keeps a crate's code in `NAME/src` or in `NAME-VERSION/src`.
@@ -131,6 +168,23 @@ mod tests {
     }
 
     #[test]
+    fn a_static_cuda_runtime_is_the_driver_s_and_a_function_named_alike_is_not() {
+        use FunctionKind::{Driver, Program};
+        for (name, file, kind) in [
+            ("libcudart_static_4d8b33a106dceb3c", None, Driver),
+            ("cudaLaunchKernel", None, Driver),
+            ("cudaLaunchKernel<char>", Some("/opt/cuda/include/cuda_runtime.h"), Driver),
+            ("__device_stub__Z5saxpyPf(float*)", Some("/tmp/app.cudafe1.stub.c"), Driver),
+            ("cudaMemcpyChecked", Some("/src/app.cu"), Program),
+            ("cudaMemcpyChecked(void*)", None, Program),
+        ] {
+            let mut function = Function::new(name, "app");
+            function.file = file.map(String::from);
+            assert_eq!(kind_in_program(&function), kind, "{name}");
+        }
+    }
+
+    #[test]
     fn a_file_is_known_by_its_whole_name_whatever_its_version() {
         use FunctionKind::{Driver, Program, System};
         for (file, kind) in [
@@ -142,6 +196,9 @@ mod tests {
             ("libpython3.11.so.1.0", System),
             ("libpocl-devices-pthread.so", Driver),
             ("libamdocl64.so", Driver),
+            ("libcudart-a1b2c3d4.so.12", Driver),
+            ("libcupti.so.13", Driver),
+            ("libcuda_helpers.so", Program),
             ("python_solver", Program),
             ("libpython_bridge.so", Program),
             ("libpocl_helpers.so", Program),

@@ -128,6 +128,28 @@ pub(crate) fn untraced_api(process: &str, api: &str) -> Notice {
     Notice::new("untraced-api", message).about(process).because(api)
 }
 
+pub(crate) fn cuda_not_asked_for(process: &str) -> Notice {
+    let mut notice = untraced_api(process, "CUDA");
+    notice.message += "; to time it, launch the program with \"crosscut record --cuda\"";
+    notice
+}
+
+pub(crate) fn cuda_never_started() -> Notice {
+    Notice::new(
+        "cuda-not-traced",
+        "CUDA was not recorded, because no process started its driver with Crosscut's environment; \
+         check that \"nvidia-smi\" works, and that the program uses the GPU, keeps its environment \
+         and does not run under nsys",
+    )
+}
+
+pub(crate) fn cuda_not_traced(process: &str) -> Notice {
+    let message = format!(
+        "{process} loaded CUDA but was not traced: it made no call, or it cleared its environment"
+    );
+    Notice::new("cuda-not-traced", message).about(process)
+}
+
 pub(crate) fn interpreter_frames_only(language: &str) -> Notice {
     let message = format!(
         "stacks show only the interpreter's frames for {language}; --runtime-stacks names its \
@@ -222,12 +244,38 @@ pub(crate) fn device_times_moved(device: &str, lead_ns: u64) -> Notice {
     Notice::new("device-times-moved", message).about(device).with_figure("lead_ns", lead_ns)
 }
 
+pub(crate) fn cuda_untried() -> Notice {
+    Notice::new(
+        "cuda-untried",
+        "recording CUDA is untried on a GPU; \"crosscut doctor --cuda\" checks its counts and times \
+         on yours",
+    )
+}
+
+pub(crate) fn cuda_records_dropped(count: u64) -> Notice {
+    let what = "records that CUPTI had no room for, which count as lost commands, though each \
+                launch is kept with an untimed one";
+    counted("cuda-records-dropped", what, count)
+}
+
+pub(crate) fn commands_without_launch(count: u64) -> Notice {
+    let what = "commands that were enqueued before recording began, or by a call that is not \
+                recorded, and so are under no span or function";
+    counted("commands-without-launch", what, count)
+}
+
 /// Why a command has no times, though its device has a clock.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum WhyUntimed {
     Unfinished,
     NoStart,
     Impossible,
+    /// CUPTI's record has none.
+    NoTimes,
+    /// The rest have no record.
+    CutShort,
+    Dropped,
+    NoRecord,
 }
 
 pub(crate) fn untimed_commands(why: WhyUntimed, count: u64) -> Notice {
@@ -235,6 +283,16 @@ pub(crate) fn untimed_commands(why: WhyUntimed, count: u64) -> Notice {
         WhyUntimed::Unfinished => "the program ended without learning that they had finished",
         WhyUntimed::NoStart => "their driver gave them no START",
         WhyUntimed::Impossible => "their driver gave times that cannot be true",
+        WhyUntimed::NoTimes => "CUPTI gave them no times, as for those still running at exit",
+        WhyUntimed::CutShort => {
+            "CUPTI had not delivered their times when their process crashed, was killed, called \
+             _exit or exec, or outlived the recording"
+        }
+        WhyUntimed::Dropped => "CUPTI dropped their records",
+        WhyUntimed::NoRecord => {
+            "CUPTI gave no record of them (they were empty, or else another profiler such as \
+             torch.profiler took CUPTI over; run without it)"
+        }
     };
     counted("untimed-commands", &format!("commands untimed because {cause}"), count).because(cause)
 }

@@ -10,7 +10,7 @@ use crosscut_journal::{Change, Launch};
 use crosscut_trace::{Builder, Id, Notice, Process, Thread};
 use foldhash::HashMap;
 
-use crate::{libraries::Runtime, notices, window::Window};
+use crate::{libraries::Runtime, notices, rows::NEVER, window::Window};
 
 /// The kernel cuts a name to this many bytes.
 const NAME_BYTES: usize = 15;
@@ -31,14 +31,27 @@ pub(crate) struct ProcessTable {
     parents: HashMap<u32, u32>,
     /// Whether a process wrote to the journal under an ID that the recorder had not seen.
     has_unseen_writers: bool,
+    cuda_request: CudaRequest,
+}
+
+/// What came of `--cuda` in the recorder.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+enum CudaRequest {
+    #[default]
+    NotMade,
+    /// It was not met, and one notice says why.
+    Refused,
+    Injected,
 }
 
 /// What a process loaded that bears on what can be measured.
 #[derive(Default)]
 struct Loaded {
     runtimes: BTreeSet<Runtime>,
-    /// Whether the agent saw its device calls.
+    /// Whether the agent saw its OpenCL calls.
     is_intercepted: bool,
+    /// Whether its CUDA driver called the agent.
+    has_started_cuda: bool,
 }
 
 impl ProcessTable {
@@ -112,6 +125,14 @@ impl ProcessTable {
         self.loaded[process.index()].is_intercepted = true;
     }
 
+    pub(crate) fn note_cuda_wanted(&mut self, is_injected: bool) {
+        self.cuda_request = if is_injected { CudaRequest::Injected } else { CudaRequest::Refused };
+    }
+
+    pub(crate) fn note_cuda_started(&mut self, process: Id<Process>) {
+        self.loaded[process.index()].has_started_cuda = true;
+    }
+
     pub(crate) fn change(
         &mut self,
         time_ns: u64,
@@ -155,10 +176,14 @@ impl ProcessTable {
         }
     }
 
-    /// When whatever `thread` had open at `time_ns` came to an end, at the latest.
-    pub(crate) fn stop_after(&self, thread: Id<Thread>, time_ns: u64) -> u64 {
+    /// When something ended or, if that was not seen, when its thread did.
+    #[inline]
+    pub(crate) fn end_or_stop(&self, thread: Id<Thread>, start_ns: u64, end_ns: u64) -> u64 {
+        if end_ns != NEVER {
+            return end_ns.max(start_ns);
+        }
         let stops = self.stops.get(&thread).into_iter().flatten();
-        stops.copied().find(|&stop_ns| stop_ns >= time_ns).unwrap_or(u64::MAX)
+        stops.copied().find(|&stop_ns| stop_ns >= start_ns).unwrap_or(NEVER)
     }
 
     /// `pid`, then the process that it was forked from, and so on.
@@ -169,13 +194,20 @@ impl ProcessTable {
 
     /// Puts the processes on the trace's clock, and says what the trace lacks of them.
     pub(crate) fn finish(self, launch: &Launch, window: Window, builder: &mut Builder) {
+        let mut cuda_request = self.cuda_request;
+        if cuda_request == CudaRequest::Injected
+            && !self.loaded.iter().any(|it| it.has_started_cuda)
+        {
+            builder.notice(notices::cuda_never_started());
+            cuda_request = CudaRequest::Refused;
+        }
         for (index, loaded) in self.loaded.iter().enumerate() {
             let process: &mut Process = &mut builder[Id::at(index)];
             process.host = launch.host.clone();
             process.rank = launch.rank;
             process.end_ns = process.end_ns.map(|end_ns| window.clip(end_ns.max(process.start_ns)));
             process.start_ns = window.clip(process.start_ns);
-            for notice in loaded.notices(&process.name, launch) {
+            for notice in loaded.notices(&process.name, launch, cuda_request) {
                 builder.notice(notice);
             }
         }
@@ -190,11 +222,19 @@ impl ProcessTable {
 
 impl Loaded {
     /// What the trace lacks because `process` loaded these runtimes.
-    fn notices(&self, process: &str, launch: &Launch) -> Vec<Notice> {
+    fn notices(&self, process: &str, launch: &Launch, cuda: CudaRequest) -> Vec<Notice> {
         let of_runtime = |runtime: &Runtime| match *runtime {
-            Runtime::OpenCl if !self.is_intercepted && !launch.was_running => {
+            Runtime::OpenCl | Runtime::NvidiaOpenCl
+                if !self.is_intercepted && !launch.was_running =>
+            {
                 Some(notices::opencl_not_traced(process))
             }
+            Runtime::CudaDriver if self.runtimes.contains(&Runtime::NvidiaOpenCl) => None,
+            Runtime::CudaDriver | Runtime::CudaRuntime if !self.has_started_cuda => match cuda {
+                CudaRequest::NotMade => Some(notices::cuda_not_asked_for(process)),
+                CudaRequest::Injected => Some(notices::cuda_not_traced(process)),
+                CudaRequest::Refused => None,
+            },
             Runtime::Untraced(api) => Some(notices::untraced_api(process, api)),
             Runtime::Managed(language) if !launch.runtime_stacks && !launch.was_running => {
                 Some(notices::interpreter_frames_only(language))

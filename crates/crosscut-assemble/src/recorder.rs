@@ -187,6 +187,7 @@ impl RecorderNotes {
             Note::Counts(time_ns, counts) => self.counts.push((time_ns, counts)),
             Note::Warning(message) => tables.builder.notice(Notice::uncoded(message)),
             Note::Notice(notice) => tables.builder.notice(*notice),
+            Note::CudaWanted { is_injected } => tables.processes.note_cuda_wanted(is_injected),
             Note::Truncations(causes) => self.truncations = causes,
             _ => return None,
         }

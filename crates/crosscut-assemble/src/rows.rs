@@ -64,6 +64,8 @@ pub(crate) struct RawSite {
     pub(crate) site: Site,
     /// For a blocking enqueue, the wait that it also is.
     pub(crate) wait: Option<Id<Operation>>,
+    /// For a launch whose command comes later, the kernel that it names.
+    pub(crate) kernel: Option<Id<Operation>>,
     /// Whether its stack is truncated, if it has one.
     pub(crate) is_truncated: Option<bool>,
 }
@@ -84,7 +86,19 @@ pub(crate) struct CallRow {
     pub(crate) detail: OptionalDetail,
     pub(crate) start_ns: u64,
     pub(crate) end_ns: u64,
-    pub(crate) source_hash: Option<u64>,
+    pub(crate) facts: CallFacts,
+}
+
+/// What records have said of a call.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum CallFacts {
+    None,
+    /// It is a build from the source that has this hash.
+    SourceHash(u64),
+    /// It does something to a CUDA stream, and so is written with [that](crate::cuda).
+    OnCudaStream {
+        is_refused: bool,
+    },
 }
 
 /// One entry of a wait list.
@@ -160,7 +174,13 @@ impl StreamRows {
                 self.commands[index].outcome = RawOutcome::Refused;
             }
             Subject::Command(index) => self.commands[index].return_ns = time_ns,
-            Subject::Call(index) => self.calls[index].end_ns = time_ns,
+            Subject::Call(index) => {
+                let call = &mut self.calls[index];
+                call.end_ns = time_ns;
+                if let CallFacts::OnCudaStream { is_refused } = &mut call.facts {
+                    *is_refused = refused;
+                }
+            }
             _ => {}
         }
     }

@@ -164,10 +164,10 @@ pub(crate) fn caller_of_api(trace: &Trace, stack: Option<StackId>) -> Option<Sta
         }
         unseen = trace.stacks.parent(real);
     }
-    // The outermost of the profiler's functions may itself have been inlined into the caller.
+    // The outermost of those functions may itself have been inlined into the caller.
     for inlined in outwards(trace, unseen).take_while(is_inlined) {
         match function_at(trace, inlined).kind {
-            FunctionKind::Profiler => caller = trace.stacks.parent(inlined),
+            FunctionKind::Profiler | FunctionKind::Driver => caller = trace.stacks.parent(inlined),
             FunctionKind::System => {}
             _ => break,
         }

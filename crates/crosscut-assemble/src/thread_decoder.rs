@@ -7,16 +7,18 @@
 //! - the *subject*, which is the row that the latest entry began or ended. Parameters, counts and
 //!   wait lists follow as records of their own, and apply to it.
 
-use crosscut_journal::{self as journal, Entry, Record};
+use crosscut_journal::{self as journal, Entry, Record, cuda::Cuda};
 use crosscut_trace::{Class, Detail, Id, Notice, Operation, Queue, Site, Thread};
 use foldhash::HashMap;
 
 use crate::{
     cross_stream::{CrossStream, ForeignEnd, ThreadName},
+    cuda::kernel_operation,
     labels::LOST_NAME,
     raw_outcome::RawOutcome,
     rows::{
-        CallRow, CommandRow, MarkRow, NEVER, OptionalDetail, RawSite, SpanRow, StreamRows, Subject,
+        CallFacts, CallRow, CommandRow, MarkRow, NEVER, OptionalDetail, RawSite, SpanRow,
+        StreamRows, Subject,
     },
     symbolizer::{self, CodeId},
     tables::Tables,
@@ -145,9 +147,17 @@ impl ThreadDecoder {
     #[inline]
     fn begin_call(&mut self, site: u32, start_ns: u64, out: &mut Output) -> Option<()> {
         let site = self.site(site, out)?;
-        self.calls_under_way.push(Subject::Call(out.rows.calls.len()));
+        let call = Subject::Call(out.rows.calls.len());
+        self.calls_under_way.push(call);
+        self.subject = Some(call);
         let detail = OptionalDetail::NONE;
-        out.rows.calls.push(CallRow { site, detail, start_ns, end_ns: NEVER, source_hash: None });
+        out.rows.calls.push(CallRow {
+            site,
+            detail,
+            start_ns,
+            end_ns: NEVER,
+            facts: CallFacts::None,
+        });
         Some(())
     }
 
@@ -161,7 +171,12 @@ impl ThreadDecoder {
         out.rows.gaps.last()?;
         let operation = out.tables.builder.add(Operation::new(LOST_NAME, Class::Other));
         let site = Site::new(self.thread, operation);
-        Some(out.shared.sites.intern(RawSite { site, wait: None, is_truncated: None }))
+        Some(out.shared.sites.intern(RawSite {
+            site,
+            wait: None,
+            kernel: None,
+            is_truncated: None,
+        }))
     }
 
     fn decode_record(&mut self, record: Record<'_>, time_ns: u64, out: &mut Output) -> Option<()> {
@@ -197,7 +212,12 @@ impl ThreadDecoder {
             Record::Detail { .. }
             | Record::Counts(_)
             | Record::SourceHash(_)
-            | Record::Awaited(_) => self.add_to_subject(record, out),
+            | Record::Awaited(_)
+            | Record::Cuda(Cuda::Call(_)) => self.add_to_subject(record, out),
+            Record::Cuda(fact) => {
+                tables.processes.note_cuda_started(process);
+                shared.cuda.entry(process).or_default().add(fact, self.thread, time_ns)?;
+            }
             _ => return None,
         }
         Some(())
@@ -221,7 +241,14 @@ impl ThreadDecoder {
             (Record::Counts(_), Subject::SpanEnd(index)) if index < self.first_span => {}
             (Record::Counts(counts), _) => out.rows.add_counts(subject, counts),
             (Record::SourceHash(hash), Subject::Call(index)) => {
-                out.rows.calls[index].source_hash = Some(hash);
+                out.rows.calls[index].facts = CallFacts::SourceHash(hash);
+            }
+            (Record::Cuda(Cuda::Call(effect)), Subject::Call(index)) => {
+                let row = &mut out.rows.calls[index];
+                row.facts = CallFacts::OnCudaStream { is_refused: false };
+                let process = out.tables.builder[self.thread].process;
+                let cuda = out.shared.cuda.entry(process).or_default();
+                cuda.add_call(effect, self.thread, (self.stream, index), row.start_ns);
             }
             (Record::Awaited(command), _) => out.rows.add_wait(subject, command),
             _ => {}
@@ -235,10 +262,16 @@ impl ThreadDecoder {
             journal::Class::Transfer => Class::Transfer,
             journal::Class::Wait => Class::Wait,
             journal::Class::Build => Class::Build,
+            journal::Class::Launch => Class::Launch,
             _ => Class::Other,
         };
         let mut operation = Operation::new(given.kind, class);
-        operation.kernel = given.kernel.map(String::from);
+        let mut kernel = None;
+        if class == Class::Launch {
+            kernel = given.kernel.map(|symbol| builder.add(kernel_operation(Some(symbol))));
+        } else {
+            operation.kernel = given.kernel.map(String::from);
+        }
         let mut site = Site::new(self.thread, builder.add(operation));
         if let Some(queue) = given.queue {
             site.queue = Some(*self.queues.get(&queue)?);
@@ -253,6 +286,6 @@ impl ThreadDecoder {
 
         let wait = given.blocks_in.map(|name| builder.add(Operation::new(name, Class::Wait)));
         let is_truncated = (!given.stack.is_empty()).then_some(given.is_truncated);
-        Some(RawSite { site, wait, is_truncated })
+        Some(RawSite { site, wait, kernel, is_truncated })
     }
 }

@@ -5,21 +5,22 @@
 //! which gives its [`Scopes`] over time, and its commands, calls, samples and states are looked up in
 //! those.
 
-use std::{collections::BTreeMap, ops::Range};
+use std::{collections::BTreeMap, mem, ops::Range};
 
 use crosscut_trace::{
-    Builder, Call, Command, Counter, Dependency, EventId, Id, Label, Mark, Ready, Sample, Site,
-    Span, StackId, Thread,
+    Builder, Call, Command, Counter, Dependency, Detail, EventId, Id, Label, Mark, Sample, Series,
+    Site, Span, StackId, Thread,
 };
 use foldhash::HashMap;
 use itertools::Itertools;
 
 use crate::{
-    dependencies::{Dependencies, TracedCommand},
+    cuda::{self, Surroundings},
+    dependencies::{Dependencies, TracedCommand, ready_after},
     devices::{DeviceTiming, Devices},
     labels::RawLabelId,
     process_table::ProcessTable,
-    rows::{NEVER, RawSite, SpanCounts, StreamRows},
+    rows::{CallFacts, RawSite, SpanCounts, SpanRow, StreamRows},
     scopes::{ScopeBuilder, Scopes},
     streams::ThreadStreams,
     tables::Tables,
@@ -62,7 +63,7 @@ struct Timeline<'a> {
 
 /// `samples` have times on the host's clock. `span_counters` names the counters that spans read.
 pub(crate) fn write(
-    streams: ThreadStreams,
+    mut streams: ThreadStreams,
     samples: Vec<Sample>,
     states: &mut StateWriter,
     window: Window,
@@ -70,6 +71,7 @@ pub(crate) fn write(
     tables: &mut Tables,
 ) {
     let Tables { builder, processes, devices, .. } = tables;
+    let journalled_cuda = mem::take(&mut streams.shared.cuda);
     let counter_named = |name: &String| {
         let mut counters = builder.trace().counters.iter();
         counters.find(|(_, counter)| counter.name == *name).map(|(id, _)| id)
@@ -86,12 +88,23 @@ pub(crate) fn write(
         scopes: ScopeBuilder::default(),
         enqueue_stacks: TruncatedShare::default(),
     };
-    for (thread, events) in timeline.by_thread(samples) {
-        let scopes = timeline.write_spans(thread, &events.segments);
-        let blocking_enqueues = timeline.write_commands(thread, &events.segments, &scopes);
-        let calls = timeline.write_calls(thread, &events.segments, blocking_enqueues, &scopes);
-        timeline.write_samples(events.samples, &scopes);
-        states.write(thread, &scopes, &calls, timeline.builder);
+    let threads = timeline.by_thread(samples);
+    let mut scopes = HashMap::default();
+    for (&thread, events) in &threads {
+        scopes.insert(thread, timeline.write_spans(thread, &events.segments));
+    }
+    let around = Surroundings { streams: &streams, processes, scopes: &scopes, window };
+    let mut cuda_events =
+        cuda::join(journalled_cuda, around, &mut timeline.enqueue_stacks, timeline.builder);
+    for (thread, ThreadEvents { segments, samples }) in threads {
+        let scopes = &scopes[&thread];
+        let cuda = cuda_events.remove(&thread).unwrap_or_default();
+        let blocking_enqueues = timeline.write_commands(thread, &segments, &cuda.commands, scopes);
+        let other_calls =
+            cuda.calls.iter().merge_by(blocking_enqueues, |a, b| a.start_ns <= b.start_ns);
+        let calls = timeline.write_calls(thread, &segments, other_calls, scopes);
+        timeline.write_samples(samples, scopes);
+        states.write(thread, scopes, &calls, timeline.builder);
     }
     timeline.write_marks();
 
@@ -154,20 +167,21 @@ impl<'a> Timeline<'a> {
         *self.labels.entry(raw).or_insert_with(add)
     }
 
-    /// When something ended or, if that was not seen, when its thread did.
-    #[inline]
-    fn end_ns(&self, thread: Id<Thread>, start_ns: u64, end_ns: u64) -> u64 {
-        if end_ns == NEVER {
-            self.processes.stop_after(thread, start_ns)
-        } else {
-            end_ns.max(start_ns)
-        }
-    }
-
     #[inline]
     fn site_in(&mut self, mut site: Site, scope: Option<StackId>) -> Id<Site> {
         site.scope = scope;
         self.builder.add(site)
+    }
+
+    /// The span's fields, with those that were part of its name.
+    fn span_detail(&mut self, row: &SpanRow) -> Option<Id<Detail>> {
+        let Some(shapes) = self.streams.shared.labels.shapes(row.label) else {
+            return row.detail.get();
+        };
+        let mut detail =
+            row.detail.get().map_or_else(Detail::default, |id| self.builder[id].clone());
+        detail.fields.push(("shapes".into(), shapes.into()));
+        Some(self.builder.add(detail))
     }
 
     fn write_spans(&mut self, thread: Id<Thread>, segments: &[Segment]) -> Scopes {
@@ -175,7 +189,7 @@ impl<'a> Timeline<'a> {
         let start_ns = |rows: &StreamRows, index: usize| rows.spans[index].start_ns;
         for (segment, index) in in_order(segments, |it| it.spans.clone(), start_ns) {
             let row = &segment.rows.spans[index];
-            let end_ns = self.end_ns(thread, row.start_ns, row.end_ns);
+            let end_ns = self.processes.end_or_stop(thread, row.start_ns, row.end_ns);
             if end_ns < window.from_ns || row.start_ns > window.to_ns {
                 continue;
             }
@@ -184,7 +198,7 @@ impl<'a> Timeline<'a> {
             let mut span = Span::new(thread, scope, window.clip(row.start_ns), window.clip(end_ns));
             span.unfinished = row.is_cut || row.end_ns > window.to_ns;
             span.resumed = row.is_resumed;
-            span.detail = row.detail.get();
+            span.detail = self.span_detail(row);
             // Of a span that the window cuts, it is not known how much of a count lies inside.
             if let Some(SpanCounts::Growth(growth)) = row.counts.as_deref()
                 && window.contains(row.start_ns)
@@ -203,21 +217,24 @@ impl<'a> Timeline<'a> {
         &mut self,
         thread: Id<Thread>,
         segments: &[Segment<'a>],
+        cuda_commands: &Series<Command>,
         scopes: &Scopes,
     ) -> Vec<Call> {
         let window = self.window;
         let mut waits = Vec::new();
+        let mut cuda_commands = cuda_commands.iter().peekable();
         let enqueue_ns = |rows: &StreamRows, index: usize| rows.commands[index].enqueue_ns;
         for (segment, index) in in_order(segments, |it| it.commands.clone(), enqueue_ns) {
             let row = &segment.rows.commands[index];
             let Some(queue) = self.dependencies.queue_if_traced(row) else { continue };
-            let RawSite { mut site, wait, is_truncated } = self.streams.shared.sites[row.site];
+            let RawSite { mut site, wait, is_truncated, .. } = self.streams.shared.sites[row.site];
             if let Some(is_truncated) = is_truncated {
                 self.enqueue_stacks.add(1, is_truncated);
             }
             let scope = scopes.at(row.enqueue_ns);
             let enqueue_ns = window.clip(row.enqueue_ns);
-            let return_ns = window.clip(self.end_ns(thread, row.enqueue_ns, row.return_ns));
+            let return_ns =
+                window.clip(self.processes.end_or_stop(thread, row.enqueue_ns, row.return_ns));
             let outcome = self.timing.outcome(queue, row, window);
             let id = segment.first_id.plus(index as u64);
 
@@ -227,7 +244,10 @@ impl<'a> Timeline<'a> {
             command.detail = row.detail.get();
             for awaited in self.dependencies.wait_list(&segment.rows.command_waits, index) {
                 self.builder.push(Dependency::new(id, enqueue_ns, awaited.map(|it| it.id)));
-                command.ready = self.ready_after(command.ready, awaited);
+                command.ready = ready_after(command.ready, self.end_of(awaited));
+            }
+            while let Some(earlier) = cuda_commands.next_if(|it| it.enqueue_ns < enqueue_ns) {
+                self.builder.push(earlier);
             }
             self.builder.push(command);
 
@@ -240,27 +260,22 @@ impl<'a> Timeline<'a> {
                 waits.push(call);
             }
         }
+        cuda_commands.for_each(|later| self.builder.push(later));
         waits
     }
 
-    /// When a command is ready that must also wait for `awaited`.
-    fn ready_after(&self, so_far: Ready, awaited: Option<TracedCommand>) -> Ready {
-        let end_ns = awaited.and_then(|TracedCommand { row, .. }| {
-            self.timing.end_ns(self.dependencies.queue_if_traced(row)?, row, self.window)
-        });
-        match (so_far, end_ns) {
-            (Ready::AtOnce, Some(end_ns)) => Ready::At(end_ns),
-            (Ready::At(other_ns), Some(end_ns)) => Ready::At(end_ns.max(other_ns)),
-            _ => Ready::Unknown,
-        }
+    /// When a command ended, if it is in the trace and is timed.
+    fn end_of(&self, command: Option<TracedCommand>) -> Option<u64> {
+        let row = command?.row;
+        self.timing.end_ns(self.dependencies.queue_if_traced(row)?, row, self.window)
     }
 
-    /// Gives the times of the calls that it wrote.
+    /// Writes the thread's calls among `other_calls`, which are ready, and gives the times of all.
     fn write_calls(
         &mut self,
         thread: Id<Thread>,
         segments: &[Segment<'a>],
-        blocking_enqueues: Vec<Call>,
+        other_calls: impl Iterator<Item = Call>,
         scopes: &Scopes,
     ) -> Vec<CallTime> {
         let window = self.window;
@@ -269,24 +284,27 @@ impl<'a> Timeline<'a> {
             times.push(CallTime { start_ns: call.start_ns, end_ns: call.end_ns, site: call.site });
             builder.push(call);
         };
-        let mut blocking_enqueues = blocking_enqueues.into_iter().peekable();
+        let mut other_calls = other_calls.peekable();
         let start_ns = |rows: &StreamRows, index: usize| rows.calls[index].start_ns;
         for (segment, index) in in_order(segments, |it| it.calls.clone(), start_ns) {
             let row = &segment.rows.calls[index];
-            if !window.contains(row.start_ns) {
-                continue;
-            }
+            let source_hash = match row.facts {
+                _ if !window.contains(row.start_ns) => continue,
+                CallFacts::OnCudaStream { .. } => continue,
+                CallFacts::SourceHash(hash) => Some(hash),
+                CallFacts::None => None,
+            };
             let site = self.streams.shared.sites[row.site].site;
             let site = self.site_in(site, scopes.at(row.start_ns));
             let start_ns = window.clip(row.start_ns);
-            let end_ns = window.clip(self.end_ns(thread, row.start_ns, row.end_ns));
+            let end_ns = window.clip(self.processes.end_or_stop(thread, row.start_ns, row.end_ns));
             let id = self.builder.reserve_ids(1);
             let mut call = Call::new(site, start_ns, end_ns);
             call.id = Some(id);
-            call.source_hash = row.source_hash;
+            call.source_hash = source_hash;
             call.detail = row.detail.get();
 
-            while let Some(earlier) = blocking_enqueues.next_if(|it| it.start_ns < start_ns) {
+            while let Some(earlier) = other_calls.next_if(|it| it.start_ns < start_ns) {
                 push(self.builder, earlier);
             }
             push(self.builder, call);
@@ -297,7 +315,7 @@ impl<'a> Timeline<'a> {
                 self.builder.push(Dependency::new(id, start_ns, Some(last)));
             }
         }
-        blocking_enqueues.for_each(|call| push(self.builder, call));
+        other_calls.for_each(|call| push(self.builder, call));
         times
     }
 

@@ -56,13 +56,31 @@ pub fn host_call<T>(
     queue: Option<&Queue>,
     call: impl FnOnce() -> T,
 ) -> (T, bool) {
-    let begin = |&journal: &&'static Journal| {
-        catching_panics(|| at_site(journal, operation, queue, Stream::call)).flatten().is_some()
-    };
-    let begun_in = journal.filter(begin);
+    let begun_in = journal.filter(|journal| begin_call(journal, operation, queue, None));
     let result = call();
-    let ended = begun_in.and_then(|journal| write(journal, |stream| stream.returned(false)));
-    (result, ended.is_some())
+    (result, begun_in.is_some_and(|journal| end_call(journal, true)))
+}
+
+/// The first half of [`host_call`], for an API that tells of its calls by callbacks. `about` is a
+/// record that says more of the call. The result is whether both were journalled.
+#[inline(always)]
+pub fn begin_call(
+    journal: &'static Journal,
+    operation: &Operation<'_>,
+    queue: Option<&Queue>,
+    about: Option<&Record<'_>>,
+) -> bool {
+    let begin = |stream: &mut Stream, site: u32| {
+        stream.call(site)?;
+        about.map_or(Some(()), |record| stream.record(record))
+    };
+    catching_panics(|| at_site(journal, operation, queue, begin)).flatten().is_some()
+}
+
+/// Ends the call that [`begin_call`] journalled last on this thread, and says whether it could.
+#[inline(always)]
+pub fn end_call(journal: &'static Journal, has_succeeded: bool) -> bool {
+    write(journal, |stream| stream.returned(!has_succeeded)).is_some()
 }
 
 /// The journalled enqueue or wait that has just returned on this thread waits for `command`. `None`

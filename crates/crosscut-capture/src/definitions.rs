@@ -72,10 +72,11 @@ impl Definitions {
         if !self.hold_in(stream) || self.sites.len() > MOST_SITES {
             *self = Self { epoch: stream.epoch(), ..Self::default() };
         }
+        let kernel = operation.kernel.map(|kernel| String::from_utf8_lossy(&kernel.text));
         let mut site = Site {
             kind: operation.kind,
             class: operation.class,
-            kernel: operation.kernel.map(|kernel| kernel.text.as_str()),
+            kernel: kernel.as_deref(),
             blocks_in: operation.blocks.then_some(operation.function),
             queue: None,
             stack: Vec::new(),

@@ -7,7 +7,8 @@ mod operation;
 mod site;
 
 pub use calls::{
-    awaited, begin_enqueue, end_enqueue, host_call, note, outcome, recording, wants_detail,
+    awaited, begin_call, begin_enqueue, end_call, end_enqueue, host_call, note, outcome, recording,
+    wants_detail,
 };
 pub use operation::{KernelName, Operation, Queue};
 pub use site::wants_names;

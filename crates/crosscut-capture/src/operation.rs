@@ -1,6 +1,6 @@
 //! What a program asks of a device, in terms that hold for any API.
 
-use std::hash::BuildHasher;
+use std::{borrow::Cow, hash::BuildHasher};
 
 use crosscut_journal::{Class, Device, Journal};
 use foldhash::fast::FixedState;
@@ -15,7 +15,7 @@ pub struct Operation<'a> {
     /// What it does.
     pub class: Class,
     /// The kernel that it launches. It is left out at the `none` verbosity.
-    pub kernel: Option<&'a KernelName>,
+    pub kernel: Option<&'a KernelName<'a>>,
     /// Whether it is an enqueue that waits for its command.
     pub blocks: bool,
 }
@@ -27,16 +27,27 @@ impl Operation<'_> {
     }
 }
 
-/// A kernel's name with its hash. Keep one for each kernel, so that a launch reads no text.
+/// A kernel's name with its hash. Keep one for each kernel if you can, so that a launch reads no text.
 #[derive(Debug)]
-pub struct KernelName {
-    pub(crate) text: String,
+pub struct KernelName<'a> {
+    pub(crate) text: Cow<'a, [u8]>,
     pub(crate) hash: u64,
 }
 
-impl KernelName {
+impl<'a> KernelName<'a> {
     /// Hashes the name.
     pub fn new(text: String) -> Self {
+        Self::of(text.into_bytes().into())
+    }
+
+    /// The same for a name that the driver lends for one call.
+    #[inline]
+    pub fn borrowed(text: &'a [u8]) -> Self {
+        Self::of(text.into())
+    }
+
+    #[inline]
+    fn of(text: Cow<'a, [u8]>) -> Self {
         Self { hash: FixedState::default().hash_one(&text), text }
     }
 }

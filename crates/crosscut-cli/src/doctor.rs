@@ -13,6 +13,9 @@ const WIDTH: usize = 100;
 /// Try what can be measured here, and say how to mend what cannot
 #[derive(clap::Args)]
 pub(crate) struct Args {
+    /// Instead, test CUDA recording on the first GPU; the exit status is 1 if a check fails
+    #[arg(long)]
+    cuda: bool,
     /// Print the checks as JSON
     #[arg(long)]
     json: bool,
@@ -24,20 +27,30 @@ pub(crate) struct Args {
 impl Args {
     pub(crate) fn run(self) -> Result<ExitCode> {
         if let Some(findings) = self.probe {
-            return Ok(crosscut_doctor::probe(&findings).map(|()| ExitCode::SUCCESS)?);
+            let probe =
+                if self.cuda { crosscut_doctor::probe_cuda } else { crosscut_doctor::probe };
+            return Ok(probe(&findings).map(|()| ExitCode::SUCCESS)?);
         }
-        let this = env::current_exe().context("cannot find this program's own file")?;
-        let mut checks = crosscut_doctor::trial_recording(
-            &[this.into(), "doctor".into(), "--probe".into()],
-            AGENT,
-        )
-        .context("cannot make a trial recording")?;
-        checks.extend(crosscut_doctor::counters());
+        let checks = self.checks().context("cannot make a trial recording")?;
         match self.json {
             true => files::print_json(&serde_json::json!({ "schema": 1, "checks": checks }))?,
             false => files::print(&checks.iter().map(paragraph).collect::<String>())?,
         }
-        Ok(ExitCode::SUCCESS)
+        let has_failed = self.cuda && checks.iter().any(|check| !check.works);
+        Ok(if has_failed { ExitCode::FAILURE } else { ExitCode::SUCCESS })
+    }
+
+    fn checks(&self) -> Result<Vec<Check>> {
+        let this = env::current_exe().context("cannot find this program's own file")?;
+        let mut command = vec![this.into(), "doctor".into()];
+        command.extend(self.cuda.then(|| "--cuda".into()));
+        command.push("--probe".into());
+        if self.cuda {
+            return Ok(crosscut_doctor::cuda_self_test(&command, AGENT)?);
+        }
+        let mut checks = crosscut_doctor::trial_recording(&command, AGENT)?;
+        checks.extend(crosscut_doctor::counters());
+        Ok(checks)
     }
 }
 

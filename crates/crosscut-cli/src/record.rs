@@ -30,6 +30,9 @@ pub(crate) struct Args {
     /// Where to save the trace; an earlier one is kept as FILE.old
     #[arg(short, long, value_name = "FILE", default_value = "run.crosscut")]
     output: PathBuf,
+    /// Also record CUDA's kernels, copies and calls, through CUPTI; untried on a GPU so far
+    #[arg(long, conflicts_with = "pid")]
+    cuda: bool,
     /// Count these over the program and in each span, by perf's or PAPI's names
     #[arg(short, long = "events", alias = "event", value_name = "EVENT", value_delimiter = ',')]
     events: Vec<String>,
@@ -129,6 +132,7 @@ impl Args {
         options.duration = self.duration;
         let mut job = Job::new(options, &self.output);
         job.journal_folder = self.journal_dir.clone();
+        job.cuda = self.cuda;
         job.runtime_stacks = self.runtime_stacks;
         // The viewer prints its address on standard output.
         job.releases_descriptors = !self.open;

@@ -1,6 +1,10 @@
 //! Real PyTorch and Nsight Systems files from the folder in `CROSSCUT_GPU_TRACES`, against the figures
-//! in its `oracle.json`; see `docs/importing.md`.
+//! in its `oracle.json`; see `docs/importing.md`. Each is imported, and is also replayed through the
+//! recording of CUDA.
 
+#[cfg(target_os = "linux")]
+#[path = "corpus/replay.rs"]
+mod replay;
 #[allow(dead_code, reason = "the other tests use the rest")]
 #[path = "cli/support.rs"]
 mod support;
@@ -77,11 +81,13 @@ fn check_devices(report: &Value, trace: &Trace, oracle: &Value) {
     assert_eq!(without_launch.count() as u64, number(oracle.field("without_launch")));
 }
 
+fn span_device_ns(report: &Value, name: &str) -> u64 {
+    sum(rows(report, "spans").iter().filter(|row| row.field("name") == name), "device_ns")
+}
+
 /// Gives how many of the oracle's ranges could be compared exactly.
-fn check_ranges(file: &str, report: &Value, oracle: &Value) -> usize {
-    let device_ns = |name: &str| {
-        sum(rows(report, "spans").iter().filter(|row| row.field("name") == name), "device_ns")
-    };
+fn check_ranges(report: &Value, oracle: &Value, charged_for_backward: &[&str]) -> usize {
+    let device_ns = |name: &str| span_device_ns(report, name);
     let ranges = named_times(oracle, "top_annotations").chain(named_times(oracle, "top_ops"));
     let mut compared = 0;
     for (name, time_ns) in ranges {
@@ -90,7 +96,7 @@ fn check_ranges(file: &str, report: &Value, oracle: &Value) -> usize {
             _ if name.starts_with("Step ") => "Step N to N",
             _ => name.split(", seq = ").next().unwrap().split(", op_id = ").next().unwrap(),
         };
-        if CHARGED_FOR_BACKWARD.iter().any(|&(part, it)| file.contains(part) && it == name) {
+        if charged_for_backward.contains(&name) {
             assert!(device_ns(name) > time_ns, "{name}");
         } else if folded != name {
             assert!(device_ns(folded) >= time_ns, "{name}");
@@ -98,9 +104,6 @@ fn check_ranges(file: &str, report: &Value, oracle: &Value) -> usize {
             assert_eq!(device_ns(name), time_ns, "{name}");
             compared += 1;
         }
-    }
-    if file.contains("ddp-training") {
-        assert_eq!(device_ns("ProfilerStep"), number(report.field("device_ns")));
     }
     compared
 }
@@ -122,12 +125,17 @@ fn check_python_functions(report: &Value, oracle: &Value) {
     }
 }
 
-#[test]
-fn every_file_gives_the_oracle_s_figures() {
+/// The files' folder, and the oracle's entry for each.
+fn corpus() -> (PathBuf, Vec<Value>) {
     let folder = std::env::var_os("CROSSCUT_GPU_TRACES");
     let folder = PathBuf::from(folder.expect("set CROSSCUT_GPU_TRACES to the files' folder"));
-    let entries: Vec<Value> =
-        serde_json::from_slice(&fs::read(folder.join("oracle.json")).unwrap()).unwrap();
+    let entries = serde_json::from_slice(&fs::read(folder.join("oracle.json")).unwrap()).unwrap();
+    (folder, entries)
+}
+
+#[test]
+fn every_file_gives_the_oracle_s_figures() {
+    let (folder, entries) = corpus();
     let mut compared = 0;
     for entry in &entries {
         let file = entry.field("file").as_str().unwrap();
@@ -141,8 +149,54 @@ fn every_file_gives_the_oracle_s_figures() {
         check_commands(&report, oracle);
         check_devices(&report, &Trace::open(sandbox.path("run.crosscut")).unwrap(), oracle);
         check_python_functions(&report, oracle);
-        compared += check_ranges(file, &report, oracle);
+        let linked = CHARGED_FOR_BACKWARD.iter().filter(|(part, _)| file.contains(part));
+        compared += check_ranges(&report, oracle, &Vec::from_iter(linked.map(|&(_, name)| name)));
+        if file.contains("ddp-training") {
+            assert_eq!(span_device_ns(&report, "ProfilerStep"), number(report.field("device_ns")));
+        }
     }
     eprintln!("{} files, with {compared} ranges compared exactly", entries.len());
+    assert!(compared > entries.len(), "only {compared} ranges were compared");
+}
+
+/// Gives how many ranges were compared exactly. A recording charges a command only to the ranges of
+/// the thread that launched it, as the oracle does.
+#[cfg(target_os = "linux")]
+fn check_replay(file: &std::path::Path, oracle: &Value, program: &std::path::Path) -> usize {
+    let sandbox = Sandbox::new();
+    sandbox.stderr(&["import", file.to_str().unwrap()]);
+    replay::record(&Trace::open(sandbox.path("run.crosscut")).unwrap(), program, &sandbox);
+    let [imported, live] = ["run.crosscut", "live.crosscut"]
+        .map(|trace| sandbox.stdout(&["report", trace, "--json"]).parse::<Value>().unwrap());
+
+    let figures = |report: &Value| {
+        let fields = ["name", "type", "class", "count", "device_ns", "median_ns", "p99_ns"];
+        let of_row = |row: &Value| fields.map(|field| row.field(field).to_string());
+        std::collections::BTreeSet::from_iter(rows(report, "commands").iter().map(of_row))
+    };
+    assert_eq!(figures(&live), figures(&imported));
+    check_commands(&live, oracle);
+    check_devices(&live, &Trace::open(sandbox.path("live.crosscut")).unwrap(), oracle);
+    check_ranges(&live, oracle, &[])
+}
+
+/// Each replay lasts as long as its device worked, and mostly sleeps, so they run side by side.
+#[cfg(target_os = "linux")]
+#[test]
+fn every_file_gives_the_same_figures_when_it_is_replayed_through_cupti() {
+    let (folder, entries) = corpus();
+    let sandbox = Sandbox::new();
+    let program = &sandbox.path("replay");
+    replay::build(program);
+    let compared: usize = std::thread::scope(|scope| {
+        let replays = entries.iter().map(|entry| {
+            let name = entry.field("file").as_str().unwrap();
+            let file = folder.join(name);
+            let replay = move || check_replay(&file, entry.field("oracle"), program);
+            std::thread::Builder::new().name(name.into()).spawn_scoped(scope, replay).unwrap()
+        });
+        Vec::from_iter(replays).into_iter().map(|replay| replay.join().unwrap()).sum()
+    });
+    eprintln!("{} files replayed, with {compared} ranges compared exactly", entries.len());
     assert!(compared > entries.len(), "only {compared} ranges were compared");
 }

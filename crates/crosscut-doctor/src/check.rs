@@ -7,7 +7,7 @@ use crosscut_papi::PapiOption;
 #[non_exhaustive]
 pub struct Check {
     /// `sampling`, `opencl-loader`, `opencl-device`, `pmu`, `events`, `papi`, `papi-hardware`,
-    /// `papi-components` or `papi-options`.
+    /// `papi-components` or `papi-options`. Those of the CUDA self-test begin with `cuda-`.
     pub subject: &'static str,
     /// Whether it works.
     pub works: bool,

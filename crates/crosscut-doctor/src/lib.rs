@@ -3,6 +3,7 @@
 
 mod check;
 mod counters;
+mod cuda;
 mod papi_options;
 #[allow(unsafe_code)]
 mod probe;
@@ -10,5 +11,6 @@ mod trial;
 
 pub use check::Check;
 pub use counters::counters;
+pub use cuda::{cuda_self_test, probe_cuda};
 pub use probe::probe;
 pub use trial::trial_recording;

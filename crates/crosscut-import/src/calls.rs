@@ -1,5 +1,6 @@
 //! Writes a process's calls, and the commands that they launched.
 
+use crosscut_names::blocks_its_caller;
 use crosscut_trace::{
     Builder, Call, Class, Command, Id, Launch, Operation, Outcome, Process, Ready, Site, Stages,
     Thread,
@@ -10,7 +11,6 @@ use crate::{
     backward::Context,
     clock::Clock,
     commands::{self, Pending},
-    names,
     places::{HostProcess, Queues},
 };
 
@@ -147,7 +147,7 @@ fn operation_of(
 ) -> Id<Operation> {
     let named = &builder[call.name.operation];
     let class = match commands {
-        [only] if names::blocks_its_caller(&builder[only.operation]) => Class::Wait,
+        [only] if blocks_its_caller(&builder[only.operation]) => Class::Wait,
         [_, ..] if named.class == Class::Other => Class::Launch,
         _ => return call.name.operation,
     };

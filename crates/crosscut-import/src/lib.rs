@@ -16,12 +16,13 @@ mod places;
 mod sweep;
 mod timeline;
 
+pub use crosscut_names::{HostMemory, Work};
 pub use events::{
     ApiCall, CpuSample, DeviceCommand, Frame, Instant, Interval, Link, Range, RangeKind,
 };
 pub use format::{Format, Unsupported, holds_original};
 pub use input::{Input, describe_read_error};
-pub use names::{CallName, HostMemory, RangeName, Work, without_addresses};
+pub use names::{CallName, RangeName, without_addresses};
 pub use notices::left_out;
 pub use places::UNNAMED;
 pub use timeline::{ThreadKey, Timeline};

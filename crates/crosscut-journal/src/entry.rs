@@ -27,14 +27,14 @@ pub enum Entry<'a> {
         /// The ID of its [`Site`](crate::Site).
         site: u32,
     },
-    /// A wait or a build began.
+    /// Any other call began, such as a wait or a build.
     Call {
         /// The ID of its [`Site`](crate::Site).
         site: u32,
     },
     /// The innermost enqueue or call returned.
     Returned {
-        /// Whether it was an enqueue that returned an error, and so made no command.
+        /// Whether it returned an error, and so made no command.
         refused: bool,
     },
     /// A command was seen to be over. It has the ticks of the entry before it.

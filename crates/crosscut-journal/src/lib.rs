@@ -1,6 +1,7 @@
 #![doc = include_str!("../README.md")]
 #![cfg(target_os = "linux")]
 
+pub mod cuda;
 #[allow(unsafe_code)]
 mod current;
 mod entry;

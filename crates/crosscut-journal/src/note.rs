@@ -117,6 +117,11 @@ pub enum Note {
         /// Who can end the wait.
         wakers: Wakers,
     },
+    /// The user asked for CUDA to be recorded.
+    CudaWanted {
+        /// Whether its driver was told to load the agent. If not, a notice says why.
+        is_injected: bool,
+    },
 }
 
 /// What the scheduler is doing with a thread.

@@ -7,7 +7,7 @@ use std::path::Path;
 use crosscut_notice::Notice;
 use serde::{Deserialize, Serialize};
 
-use crate::{CommandId, Note, Outcome, SpanId};
+use crate::{CommandId, Note, Outcome, SpanId, cuda::Cuda};
 
 /// A definition, or a fact about the entry next to it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -78,6 +78,8 @@ pub enum Record<'a> {
     /// The enqueue or wait that just returned waits for this command. `None` stands for something
     /// that is not a journalled command, such as an event that the host sets.
     Awaited(Option<CommandId>),
+    /// A fact about this process's CUDA.
+    Cuda(Cuda),
 }
 
 impl From<Notice> for Record<'_> {
@@ -178,6 +180,8 @@ pub enum Class {
     Wait,
     /// A call that compiles or links.
     Build,
+    /// A call whose commands become known only later.
+    Launch,
 }
 
 /// What repeated enqueues or calls have in common.

@@ -44,7 +44,7 @@ pub(crate) type LocalQueue = Rc<Arc<Queue>>;
 struct Cache {
     generation: u64,
     queues: ByHandle<Arc<Queue>>,
-    kernels: ByHandle<KernelName>,
+    kernels: ByHandle<KernelName<'static>>,
 }
 
 /// A map that remembers its latest answer, since a thread's next call usually asks the same.
@@ -66,7 +66,7 @@ pub(crate) fn queue(handle: Handle) -> Option<LocalQueue> {
 
 /// The name of a kernel, if its driver gives one.
 #[inline]
-pub(crate) fn kernel_name(kernel: Handle) -> Option<Rc<KernelName>> {
+pub(crate) fn kernel_name(kernel: Handle) -> Option<Rc<KernelName<'static>>> {
     let ask = || text(next(kernel).clGetKernelInfo, kernel, CL_KERNEL_FUNCTION_NAME);
     cached(|cache| &mut cache.kernels, kernel, || ask().map(KernelName::new))
 }

@@ -9,11 +9,14 @@ use std::{
 };
 
 use crosscut_assemble::AGENT_FILE;
-use crosscut_journal::{JOURNAL_VARIABLE, Notice};
+use crosscut_journal::{JOURNAL_VARIABLE, Note};
 
 use crate::notices;
 
 pub(crate) const PYTHON_VARIABLE: &str = "PYTHONPERFSUPPORT";
+const CUDA_VARIABLE: &str = "CUDA_INJECTION64_PATH";
+/// CUDA's driver silently ignores a longer path.
+const LONGEST_CUDA_PATH: usize = 1023;
 const NVTX_VARIABLE: &str = "NVTX_INJECTION64_PATH";
 /// A JVM before 16 lacks the last flag, and would refuse to start without the first. Only compiled
 /// methods have names, and by default a loop is compiled after 60,000 rounds, however slow each is.
@@ -23,12 +26,13 @@ const JAVA_FLAGS: &str = "-XX:+IgnoreUnrecognizedVMOptions -XX:+PreserveFramePoi
 /// The recorder's own environment, with changes.
 pub(crate) struct Environment {
     changed: BTreeMap<&'static str, OsString>,
-    pub(crate) notice: Option<Notice>,
+    /// What the recorder's stream must say of it.
+    pub(crate) notes: Vec<Note>,
 }
 
 impl Environment {
     pub(crate) fn new(journal: &Path, agent: &Path) -> Self {
-        let mut this = Self { changed: BTreeMap::new(), notice: None };
+        let mut this = Self { changed: BTreeMap::new(), notes: Vec::new() };
         this.set(JOURNAL_VARIABLE, journal);
         // The agent comes first because ocl-icd 2.3.1 leaves children only the first layer.
         for list in ["OPENCL_LAYERS", "OCL_ICD_FILENAMES"] {
@@ -36,9 +40,25 @@ impl Environment {
         }
         match users(NVTX_VARIABLE) {
             None => this.set(NVTX_VARIABLE, agent),
-            Some(tool) => this.notice = Some(notices::nvtx_is_taken(NVTX_VARIABLE, &tool)),
+            Some(tool) => this.notes.push(notices::nvtx_is_taken(NVTX_VARIABLE, &tool).into()),
         }
         this
+    }
+
+    /// Has CUDA's driver load the agent, unless it is set to load another tool. It takes only one.
+    pub(crate) fn inject_into_cuda(&mut self, agent: &Path) {
+        let obstacle = match users(CUDA_VARIABLE) {
+            Some(tool) => Some(notices::cuda_is_taken(CUDA_VARIABLE, &tool)),
+            None if agent.as_os_str().len() > LONGEST_CUDA_PATH => {
+                Some(notices::cuda_path_too_long())
+            }
+            None => None,
+        };
+        if obstacle.is_none() {
+            self.set(CUDA_VARIABLE, agent);
+        }
+        self.notes.push(Note::CudaWanted { is_injected: obstacle.is_none() });
+        self.notes.extend(obstacle.map(Note::from));
     }
 
     pub(crate) fn preload(&mut self, agent: &Path) {

@@ -16,7 +16,7 @@ use std::{
 };
 
 use crosscut_counters::ProcessCounters;
-use crosscut_journal::{Ending, Launch, Note, Notice};
+use crosscut_journal::{Ending, Launch, Notice};
 use crosscut_sampler::{Target, TimerSampler};
 use rustix::process::{Resource, Rlimit};
 
@@ -54,6 +54,9 @@ pub struct Job {
     pub journal_folder: Option<PathBuf>,
     /// Whether to have Python and Java name their frames, which slows Python's calls.
     pub runtime_stacks: bool,
+    /// Whether to record CUDA, through CUPTI. That takes the place of any other profiler in the
+    /// program, and has not been tried on a GPU.
+    pub cuda: bool,
     /// Whether to close the descriptors that the caller inherited, other than standard error, once
     /// the program has them. A pipe then ends when the program closes it, as it would bare.
     pub releases_descriptors: bool,
@@ -77,6 +80,7 @@ impl Job {
             output: output.into(),
             journal_folder: None,
             runtime_stacks: false,
+            cuda: false,
             releases_descriptors: false,
         }
     }
@@ -187,6 +191,9 @@ impl Session {
         if job.runtime_stacks {
             environment.name_runtime_frames();
         }
+        if job.cuda {
+            environment.inject_into_cuda(&agent.path);
+        }
         let mut waiting = Waiting::fork(command, &environment, &self.signals)?;
         let inherited_limit = raise_descriptor_limit();
         let mut setup = match SamplerSetup::by_perf(plan, Target::AtExec(waiting.child.pid())) {
@@ -210,7 +217,7 @@ impl Session {
                 }
             },
         };
-        setup.notes.extend(environment.notice.map(Note::from));
+        setup.notes.extend(environment.notes);
         let (pid, words) =
             (waiting.child.pid(), command.iter().map(|word| word.to_string_lossy().into()));
         let launch =

@@ -40,10 +40,24 @@ pub(crate) fn nvtx_is_taken(variable: &str, tool: &OsStr) -> Notice {
     Notice::new("nvtx-taken", message).about(tool)
 }
 
+pub(crate) fn cuda_is_taken(variable: &str, tool: &OsStr) -> Notice {
+    let cause = format!("another tool holds {variable} ({})", tool.display());
+    cuda_refused(&cause, "unset it, or run without nsys")
+}
+
+pub(crate) fn cuda_path_too_long() -> Notice {
+    cuda_refused("the journal's path is too long for its driver", "give a shorter --journal-dir")
+}
+
+fn cuda_refused(cause: &str, cure: &str) -> Notice {
+    let message = format!("CUDA was not recorded, because {cause}; {cure}");
+    Notice::new("cuda-refused", message).because(cause)
+}
+
 pub(crate) fn attached() -> Notice {
     Notice::new(
         "attached",
-        "OpenCL commands and NVTX ranges are not recorded in a running process; for those, launch \
+        "device commands and NVTX ranges are not recorded in a running process; for those, launch \
          it under \"crosscut record\"",
     )
 }

@@ -3,6 +3,8 @@
 #[cfg(target_os = "linux")]
 pub mod counting;
 #[cfg(target_os = "linux")]
+pub mod cuda;
+#[cfg(target_os = "linux")]
 pub mod driver;
 #[cfg(feature = "script")]
 pub mod script;

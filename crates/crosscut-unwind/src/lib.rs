@@ -16,7 +16,7 @@ mod walk;
 
 pub use image::Image;
 pub use maps::Mapping;
-pub use own::{OwnStack, own_stack_bounds};
+pub use own::{OwnStack, library_paths, own_stack_bounds};
 pub use registers::Registers;
 pub use space::AddressSpace;
 pub use tables::FileStamp;

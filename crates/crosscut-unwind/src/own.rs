@@ -161,7 +161,7 @@ fn linker_changes() -> u64 {
 }
 
 /// The paths by which the dynamic linker loaded its libraries.
-fn library_paths() -> Vec<PathBuf> {
+pub fn library_paths() -> Vec<PathBuf> {
     unsafe extern "C" fn add(info: *mut libc::dl_phdr_info, _: usize, paths: *mut c_void) -> c_int {
         // SAFETY: the linker passes a valid `info` with a name, and `paths` is the one below.
         unsafe {

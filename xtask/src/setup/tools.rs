@@ -52,6 +52,34 @@ pub(crate) const HTA: Tool = Tool {
 pub(crate) const NVIDIA_LOADER: Tool =
     Tool { folder: "nvidia-loader", installer: Installer::Wheels, packages: "nvidia-cuda-opencl" };
 
+/// The headers, CUPTI and assembler that the scripted CUDA libraries are built and checked with.
+pub(crate) const CUDA: Tool = Tool {
+    folder: "cuda-12.8",
+    installer: Installer::Wheels,
+    packages: "nvidia-cuda-cupti-cu12==12.8.* nvidia-cuda-runtime-cu12==12.8.* nvidia-cuda-nvcc-cu12==12.8.*",
+};
+
+/// Other releases of CUDA, and two of NVIDIA's real drivers: for CUDA 12.9 and for 13.2.
+pub(crate) const MORE_CUDA: &[Tool] = &[
+    Tool {
+        folder: "cuda-11.8",
+        installer: Installer::Wheels,
+        packages: "nvidia-cuda-cupti-cu11==11.8.* nvidia-cuda-runtime-cu11==11.8.* nvidia-cuda-nvcc-cu11==11.8.*",
+    },
+    Tool {
+        folder: "cuda-12.4",
+        installer: Installer::Wheels,
+        packages: "nvidia-cuda-cupti-cu12==12.4.* nvidia-cuda-runtime-cu12==12.4.* nvidia-cuda-nvcc-cu12==12.4.*",
+    },
+    Tool {
+        folder: "cuda-13.5",
+        installer: Installer::Wheels,
+        packages: "nvidia-cuda-cupti==13.5.* nvidia-cuda-runtime==13.5.* nvidia-cuda-crt==13.5.* nvidia-cuda-nvcc==13.5.*",
+    },
+    Tool { folder: "libcuda-575", installer: Installer::Conda, packages: "cuda-compat-impl=575" },
+    Tool { folder: "libcuda-595", installer: Installer::Conda, packages: "cuda-compat-impl=595" },
+];
+
 /// The Khronos loader, which PyPI has only inside the wheel of Intel's driver.
 pub(crate) const KHRONOS_LOADER: Tool = Tool {
     folder: "khronos-loader",

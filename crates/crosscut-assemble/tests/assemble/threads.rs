@@ -129,3 +129,19 @@ fn damage_ends_open_spans_and_costs_other_streams_nothing() {
     assert!(assembled.is_damaged);
     assert_eq!(only_notice(&assembled.trace).code, "journal-events-damaged");
 }
+
+#[test]
+fn the_cuda_driver_that_nvidia_s_opencl_loads_is_no_sign_of_cuda_work() {
+    let codes_after_loading = |files: &[&str]| {
+        let mut script = Script::new();
+        for &file in files {
+            script.change(10, PID, PID, Change::Mapped(file.into()));
+        }
+        script.thread(PID, |main| main.at(20).record(&Record::Intercepting));
+        Vec::from_iter(script.trace().run.notices().into_iter().map(|notice| notice.code))
+    };
+    let [opencl, driver, runtime] = ["libnvidia-opencl.so.1", "libcuda.so.1", "libcudart.so.12"];
+    assert!(codes_after_loading(&[opencl, driver]).is_empty());
+    assert_eq!(codes_after_loading(&[driver, runtime]), ["untraced-api"]);
+    assert_eq!(codes_after_loading(&[opencl, driver, runtime]), ["untraced-api"]);
+}

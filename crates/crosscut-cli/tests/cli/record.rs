@@ -4,6 +4,7 @@ mod absences;
 mod commands;
 mod confined;
 mod counters;
+mod cuda;
 mod doctor;
 mod drivers;
 mod endings;

@@ -5,13 +5,12 @@
 
 use std::borrow::Cow;
 
+use crosscut_names::OperatorRange;
+
 use crate::RangeKind;
 
 /// The words that are followed by the number of an iteration, in lower case.
 const STEP_WORDS: [&str; 5] = ["profilerstep", "step", "iter", "iteration", "epoch"];
-
-/// What PyTorch's NVTX ranges append to an operator's name, as in `aten::mm, seq = 7, op_id = 12`.
-const APPENDED_KEYS: [&str; 4] = [", seq = ", ", op_id = ", ", sizes = ", ", input_op_ids = "];
 
 const BACKWARD_PREFIXES: [&str; 2] =
     ["autograd::engine::evaluate_function", "torch::autograd::Acc"];
@@ -30,34 +29,27 @@ pub struct RangeName {
 impl RangeName {
     /// Takes apart the name that a file gives.
     pub fn new(written: &str) -> Self {
-        if let Some((word, number)) = split_step(written) {
+        let OperatorRange { name, shapes } = OperatorRange::new(written);
+        if let Some((word, number)) = split_step(name) {
             let fields = vec![("step".into(), number.into())];
             return Self { folded: word.into(), kind: Some(RangeKind::Step), fields };
         }
-        let name = before_appended_keys(written);
-        let sizes = written.split_once(", sizes = ").map(|(_, rest)| before_appended_keys(rest));
         let is_backward = BACKWARD_PREFIXES.iter().any(|prefix| name.starts_with(prefix));
         Self {
             folded: without_addresses(name).into(),
             kind: is_backward.then_some(RangeKind::Backward),
-            fields: Vec::from_iter(sizes.map(|sizes| ("shapes".into(), sizes.into()))),
+            fields: Vec::from_iter(shapes.map(|shapes| ("shapes".into(), shapes.into()))),
         }
     }
 }
 
 /// The word and the number of a name such as `ProfilerStep#12` or `iteration 12`.
 fn split_step(name: &str) -> Option<(&str, &str)> {
-    let name = before_appended_keys(name);
     let stem = name.trim_end_matches(|c: char| c.is_ascii_digit());
     let number = &name[stem.len()..];
     let word = stem.trim_end_matches([' ', '#', '_', '-', ':', '=']);
     let is_step = STEP_WORDS.iter().any(|known| word.eq_ignore_ascii_case(known));
     (is_step && !number.is_empty()).then_some((word, number))
-}
-
-fn before_appended_keys(text: &str) -> &str {
-    let first = APPENDED_KEYS.iter().filter_map(|key| text.find(key)).min();
-    &text[..first.unwrap_or(text.len())]
 }
 
 /// `name` without the addresses in Python's descriptions of objects: `<Tensor object at 0x7f3a>`.

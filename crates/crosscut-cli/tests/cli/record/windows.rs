@@ -17,7 +17,7 @@ use super::{
 };
 
 /// Waits until the recorder has begun to watch, and is or is not recording.
-fn wait_until_paused_is(sandbox: &Sandbox, is_paused: bool) {
+pub(crate) fn wait_until_paused_is(sandbox: &Sandbox, is_paused: bool) {
     wait_until("the recorder opens or closes its window", || {
         Journal::open(&sandbox.path(JOURNAL)).is_ok_and(|journal| {
             let has_begun =

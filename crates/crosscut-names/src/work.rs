@@ -32,7 +32,8 @@ pub enum HostMemory {
 }
 
 impl Work<'_> {
-    pub(crate) fn operation(self) -> Operation {
+    /// What a trace calls it.
+    pub fn operation(self) -> Operation {
         match self {
             Self::Kernel(name) => {
                 let name = demangled(name).unwrap_or_else(|| name.into());
@@ -58,7 +59,7 @@ impl Work<'_> {
 }
 
 /// A copy into pageable memory returns only when it is over, even from a call named `Async`.
-pub(crate) fn blocks_its_caller(command: &Operation) -> bool {
+pub fn blocks_its_caller(command: &Operation) -> bool {
     command.kind == "MEMCPY_DTOH_PAGEABLE"
 }
 
