@@ -76,6 +76,16 @@ impl ProcessTable {
         id
     }
 
+    /// The kernel tells of a fork twice, at slightly different times: with the switches and with the
+    /// other changes. So a process can have been met just before its start, and then has no name yet.
+    fn start_process(&mut self, pid: u32, name: String, start_ns: u64, builder: &mut Builder) {
+        let latest = self.by_pid.get(&pid).and_then(|known| known.last());
+        match latest.filter(|&&id| builder[id].name.is_empty() && builder[id].end_ns.is_none()) {
+            Some(&met) => builder[met].name = name,
+            None => _ = self.add_process(pid, name, start_ns, builder),
+        }
+    }
+
     fn process(&mut self, pid: u32, time_ns: u64, builder: &mut Builder) -> Id<Process> {
         let known = self.by_pid.get(&pid).map_or(&[][..], Vec::as_slice);
         let latest = known.iter().rfind(|&&id| builder[id].start_ns <= time_ns);
@@ -145,7 +155,7 @@ impl ProcessTable {
             let parent = self.thread(parent_pid, parent_tid, time_ns, builder);
             let Thread { process: parent_process, name, .. } = builder[parent].clone();
             if parent_pid != pid {
-                self.add_process(pid, builder[parent_process].name.clone(), time_ns, builder);
+                self.start_process(pid, builder[parent_process].name.clone(), time_ns, builder);
                 self.parents.insert(pid, parent_pid);
             }
             let thread = self.thread(pid, tid, time_ns, builder);

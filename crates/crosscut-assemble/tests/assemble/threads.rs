@@ -145,3 +145,13 @@ fn the_cuda_driver_that_nvidia_s_opencl_loads_is_no_sign_of_cuda_work() {
     assert_eq!(codes_after_loading(&[driver, runtime]), ["untraced-api"]);
     assert_eq!(codes_after_loading(&[opencl, driver, runtime]), ["untraced-api"]);
 }
+
+#[test]
+fn a_process_that_is_met_just_before_its_fork_is_reported_is_one_process() {
+    let mut script = Script::new();
+    script.sample(10, PID + 1, PID + 1);
+    script.change(11, PID + 1, PID + 1, Change::Started(PID, PID));
+    let trace = script.trace();
+    let processes = trace.processes.rows().iter().map(|it| (it.pid, it.name.as_str()));
+    assert_eq!(Vec::from_iter(processes), [(PID, "app"), (PID + 1, "app")]);
+}

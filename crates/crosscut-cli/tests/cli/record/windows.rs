@@ -138,7 +138,7 @@ fn attaching_samples_every_thread_until_interrupted_and_leaves_the_process_runni
         assert!(run.number("functions", function, "total_samples") > 30, "{}", run.stderr);
     }
     assert!(!run.has("functions", "second") && run.report.field("exit").is_null());
-    assert!(run.warns("OpenCL commands and NVTX ranges are not recorded"));
+    assert!(run.warns("device commands and NVTX ranges are not recorded"));
     assert!(run.number("counters", "task-clock", "total") >= 180_000_000, "{}", run.stderr);
     assert_eq!(program.order("pid"), program.pid());
 }
