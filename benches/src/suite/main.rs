@@ -7,7 +7,9 @@ mod import;
 mod lab;
 mod predictions;
 mod programs;
+mod python;
 mod pytorch_trace;
+mod roots;
 mod sampling;
 mod scale;
 mod spans;
@@ -26,6 +28,8 @@ const GROUPS: &[(&str, Group)] = &[
     ("commands", commands::measure),
     ("cuda", cuda::measure),
     ("programs", programs::measure),
+    ("roots", roots::measure),
+    ("python", python::measure),
     ("spans", spans::measure),
     ("sampling", sampling::measure),
     ("memory", scale::memory),

@@ -16,6 +16,7 @@ mod libraries;
 mod module;
 mod notices;
 mod process_table;
+mod python;
 mod raw_outcome;
 mod recorder;
 mod rows;
@@ -28,6 +29,7 @@ mod thread_decoder;
 mod thread_states;
 mod timeline;
 mod truncation;
+mod unnamed;
 mod wakers;
 mod window;
 

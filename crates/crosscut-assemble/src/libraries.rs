@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crosscut_libraries::{is_jvm, is_one_of, is_python, is_system};
+use crosscut_libraries::{is_jvm, is_one_of, is_system};
 use crosscut_trace::{Function, FunctionKind};
 
 /// The name under which the agent is loaded into a program.
@@ -57,7 +57,7 @@ pub(crate) enum Runtime {
     /// NVIDIA's OpenCL driver, which loads CUDA's.
     NvidiaOpenCl,
     CudaDriver,
-    CudaRuntime,
+    Cudart,
     /// A device API that is not traced.
     Untraced(&'static str),
     /// A language whose frames need `--runtime-stacks`.
@@ -71,13 +71,10 @@ impl Runtime {
             (&["libnvidia-opencl"], Runtime::NvidiaOpenCl),
             (OPENCL, Runtime::OpenCl),
             (&["libcuda"], Runtime::CudaDriver),
-            (&["libcudart"], Runtime::CudaRuntime),
+            (&["libcudart"], Runtime::Cudart),
             (&["libamdhip"], Runtime::Untraced("HIP")),
             (&["libze_loader"], Runtime::Untraced("Level Zero")),
         ];
-        if is_python(file) {
-            return Some(Self::Managed("Python (3.12 and later)"));
-        }
         if is_jvm(file) {
             return Some(Self::Managed("Java"));
         }
@@ -114,7 +111,7 @@ pub(crate) fn is_installed(path: &Path) -> bool {
     is_library && (is_of_system || path.ancestors().any(is_package_folder))
 }
 
-/// Standard libraries, CUDA's runtime and Crosscut's own crates are also compiled into programs.
+/// Standard libraries, the runtimes of CUDA and Go, and Crosscut's own crates are also compiled into programs.
 pub(crate) fn kind_in_program(function: &Function) -> FunctionKind {
     // In `<Type as Trait>::method`, the type says whose it is.
     let path = function.name.trim_start_matches(['<', '&']);
@@ -123,7 +120,7 @@ pub(crate) fn kind_in_program(function: &Function) -> FunctionKind {
         FunctionKind::Profiler
     } else if is_cuda_runtime(function) {
         FunctionKind::Driver
-    } else if function.is_from_standard_library() {
+    } else if function.is_from_standard_library() || function.name.starts_with("runtime.") {
         FunctionKind::System
     } else {
         FunctionKind::Program

@@ -1,16 +1,18 @@
 //! The names in one executable, one library or one process's generated code.
 
 use std::{
-    fs,
+    fs::{self, File},
+    io,
     path::{Path, PathBuf},
 };
 
 use crosscut_symbols::{Frame, PerfMap, Symbols};
 use crosscut_trace::{Function, FunctionKind};
+use foldhash::HashMap;
 
 use crate::libraries;
 
-const GENERATED: &str = "[generated code]";
+pub(crate) const GENERATED: &str = "[generated code]";
 
 /// Where a language runtime in this process names the code that it generates.
 pub fn perf_map_path(pid: u32) -> PathBuf {
@@ -22,6 +24,7 @@ pub(crate) struct Module {
     pub(crate) kind: FunctionKind,
     is_installed: bool,
     names: Names,
+    has_asked_servers: bool,
 }
 
 enum Names {
@@ -42,13 +45,23 @@ impl Module {
             libraries::kind_of_file(&name)
         };
         let is_installed = kind == FunctionKind::Program && libraries::is_installed(path);
-        Self { name, kind, is_installed, names: Names::File(symbols.map(Box::new)) }
+        Self {
+            name,
+            kind,
+            is_installed,
+            names: Names::File(symbols.map(Box::new)),
+            has_asked_servers: false,
+        }
     }
 
     /// A forked child's map lacks what was generated before the fork, so its ancestors' are read too.
-    pub(crate) fn generated(lineage: &[u32]) -> Self {
+    pub(crate) fn generated(lineage: &[u32], jitdumps: &HashMap<u32, PathBuf>) -> Self {
         let mut map = PerfMap::default();
-        for path in lineage.iter().rev().map(|&pid| perf_map_path(pid)) {
+        for &pid in lineage.iter().rev() {
+            if let Some(Ok(file)) = jitdumps.get(&pid).filter(|it| it.is_file()).map(File::open) {
+                map.add_jitdump(file);
+            }
+            let path = perf_map_path(pid);
             if let Some(Ok(text)) = path.is_file().then(|| fs::read(path)) {
                 map.add(&text);
             }
@@ -58,7 +71,22 @@ impl Module {
             kind: FunctionKind::Managed,
             is_installed: false,
             names: Names::Generated(map),
+            has_asked_servers: false,
         }
+    }
+
+    /// Asks debuginfod's servers for the module's symbols, the first time that `address` has no name.
+    /// A driver's are large, and would not help.
+    pub(crate) fn download_if_unnamed(&mut self, address: u64) -> io::Result<()> {
+        if let Names::File(Some(symbols)) = &mut self.names
+            && !self.has_asked_servers
+            && matches!(self.kind, FunctionKind::Program | FunctionKind::System)
+            && symbols.function_name(address).is_none()
+        {
+            self.has_asked_servers = true;
+            symbols.download_debug_file()?;
+        }
+        Ok(())
     }
 
     /// The function at `address` and those inlined there, outermost first. It is never empty.

@@ -5,6 +5,7 @@
 use std::{fmt::Display, io};
 
 use crosscut_trace::Notice;
+use itertools::Itertools;
 
 fn counted(code: &str, what: &str, count: u64) -> Notice {
     Notice::new(code, format!("{what}: {count}")).with_figure("count", count)
@@ -198,6 +199,42 @@ pub(crate) fn truncated_enqueue_stacks(percent: u64) -> Notice {
 pub(crate) fn files_without_names(files: &str) -> Notice {
     let message = format!("frames have no names in files that were deleted or rebuilt: {files}");
     Notice::new("frames-without-names", message).about(files)
+}
+
+/// `modules` have their percentages of the samples, largest first.
+pub(crate) fn modules_without_symbols(modules: &[(&str, u64)]) -> Notice {
+    let shares =
+        modules.iter().map(|(module, percent)| format!("{module} ({percent}%)")).join(", ");
+    let message = format!(
+        "samples are in code without symbols: {shares}; build it with -g and do not strip it, \
+         install its debug package, or set DEBUGINFOD_URLS"
+    );
+    Notice::new("no-symbols", message)
+        .about(modules.iter().map(|(module, _)| module).join(", "))
+        .with_figure("percent", modules.iter().map(|(_, percent)| percent).sum())
+}
+
+pub(crate) fn generated_code_unnamed(percent: u64, beneath_percent: u64) -> Notice {
+    let beneath = match beneath_percent {
+        0 => String::new(),
+        _ => format!(", and {beneath_percent}% more have such a caller"),
+    };
+    let message = format!(
+        "{percent}% of samples are in generated or interpreted code that has no name{beneath}, so \
+         its functions' times can be too low; a JIT compiler can name its code in a perf map or a \
+         jitdump"
+    );
+    Notice::new("generated-code-unnamed", message)
+        .with_figure("percent", percent)
+        .with_figure("beneath_percent", beneath_percent)
+}
+
+pub(crate) fn no_debuginfod_client(error: &io::Error) -> Notice {
+    let message = format!(
+        "DEBUGINFOD_URLS is set, but no symbols were downloaded, because debuginfod-find cannot be \
+         run: {error}; install it, as with \"sudo apt install debuginfod\""
+    );
+    Notice::new("debuginfod-unavailable", message).because(error)
 }
 
 pub(crate) fn files_without_lines(files: &str) -> Notice {

@@ -240,7 +240,7 @@ impl Loaded {
                 Some(notices::opencl_not_traced(process))
             }
             Runtime::CudaDriver if self.runtimes.contains(&Runtime::NvidiaOpenCl) => None,
-            Runtime::CudaDriver | Runtime::CudaRuntime if !self.has_started_cuda => match cuda {
+            Runtime::CudaDriver | Runtime::Cudart if !self.has_started_cuda => match cuda {
                 CudaRequest::NotMade => Some(notices::cuda_not_asked_for(process)),
                 CudaRequest::Injected => Some(notices::cuda_not_traced(process)),
                 CudaRequest::Refused => None,

@@ -1,5 +1,7 @@
 //! Reads what the recorder saw from outside: processes, samples, switches, counters and times.
 
+use std::{ffi::OsString, os::unix::ffi::OsStringExt};
+
 use crosscut_journal::{
     Change, Ending, Entry, Error, Journal, Launch, Note, Record, StoredStream, TickPair,
 };
@@ -11,6 +13,7 @@ use crate::{
     symbolizer::{self, CodeId},
     tables::Tables,
     truncation::TruncatedShare,
+    unnamed,
     window::{LONGEST_NS, Window},
 };
 
@@ -145,7 +148,8 @@ impl RecorderNotes {
                 let thread = tables.processes.thread(pid, tid, time_ns, &mut tables.builder);
                 let mut sample = Sample::new(thread, time_ns);
                 sample.weight = weight;
-                sample.stack = stack;
+                sample.stack =
+                    stack.map(|it| tables.symbolizer.of_sample(tables.builder.trace(), it));
                 self.truncated.add(weight, is_truncated);
                 self.latest_ns = self.latest_ns.max(time_ns);
                 self.samples.push(sample);
@@ -188,6 +192,10 @@ impl RecorderNotes {
             Note::Warning(message) => tables.builder.notice(Notice::uncoded(message)),
             Note::Notice(notice) => tables.builder.notice(*notice),
             Note::CudaWanted { is_injected } => tables.processes.note_cuda_wanted(is_injected),
+            Note::InterpreterFramesWanted => tables.symbolizer.keeps_interpreter_frames = true,
+            Note::JitDump { pid, path } => {
+                tables.symbolizer.jitdumps.insert(pid, OsString::from_vec(path).into());
+            }
             Note::Truncations(causes) => self.truncations = causes,
             _ => return None,
         }
@@ -235,6 +243,9 @@ impl RecorderNotes {
             (Some(_), Some(_)) => {}
         }
         if let Some(notice) = self.truncated.of_samples(&self.truncations) {
+            builder.notice(notice);
+        }
+        for notice in unnamed::notices(builder.trace(), &self.samples) {
             builder.notice(notice);
         }
         // Timers work only with the program's help, so no sample does not mean no CPU time.

@@ -9,6 +9,7 @@ use std::{
     iter,
     os::unix::ffi::OsStrExt,
     path::{Path, PathBuf},
+    time::{Duration, Instant},
 };
 
 use crosscut_journal::Code;
@@ -18,9 +19,18 @@ use crosscut_trace::{Builder, Function, FunctionKind, Id, Location, StackId, Tra
 use foldhash::HashMap;
 use itertools::Itertools;
 
-use crate::{interner::Interner, module::Module, notices, process_table::ProcessTable};
+use crate::{
+    interner::Interner,
+    module::Module,
+    notices,
+    process_table::ProcessTable,
+    python::{self, PythonFunctions},
+};
 
 pub(crate) type CodeId = Id<Code>;
+
+/// No more downloads of symbols are begun once they have taken this long.
+const DOWNLOAD_TIME: Duration = Duration::from_secs(30);
 
 #[derive(Default)]
 pub(crate) struct Symbolizer {
@@ -34,17 +44,27 @@ pub(crate) struct Symbolizer {
     without_names: BTreeSet<String>,
     /// The files of which only the names could be read.
     without_lines: BTreeSet<String>,
+    python: PythonFunctions,
+    pub(crate) keeps_interpreter_frames: bool,
+    /// By process.
+    pub(crate) jitdumps: HashMap<u32, PathBuf>,
+    download_time: Duration,
 }
 
 impl Symbolizer {
     pub(crate) fn add_copies(&mut self, copies: Vec<(PathBuf, Symbols)>) {
         for (path, symbols) in copies {
             let build_id = symbols.build_id().unwrap_or_default().to_vec();
-            self.copies.entry((path, build_id)).or_insert(symbols);
+            self.copies
+                .entry((undeleted(path.as_os_str().as_bytes()).into(), build_id))
+                .or_insert(symbols);
         }
     }
 
-    pub(crate) fn code_id(&mut self, code: Code) -> CodeId {
+    pub(crate) fn code_id(&mut self, mut code: Code) -> CodeId {
+        if let Code::File { path, .. } = &mut code {
+            path.truncate(undeleted(path).as_os_str().len());
+        }
         self.codes.intern(code)
     }
 
@@ -62,9 +82,16 @@ impl Symbolizer {
             self.frames.insert((code, address), frames);
         }
         let frames = &self.frames[&(code, address)];
+        let trace = builder.trace();
+        let function = &builder[frames[0].function];
+        if !self.keeps_interpreter_frames
+            && python::is_folded(trace, function, parent)
+            && let Some(parent) = parent
+        {
+            return parent;
+        }
         // Between two of a language's functions, its interpreter's frames say nothing.
-        if builder[frames[0].function].kind == FunctionKind::Managed {
-            let trace = builder.trace();
+        if !self.keeps_interpreter_frames && function.kind == FunctionKind::Managed {
             parent = outwards(trace, parent)
                 .find(|&stack| !is_interpreter(&function_at(trace, stack).module));
         }
@@ -73,6 +100,15 @@ impl Symbolizer {
             stack = builder.stack(Some(stack), inlined);
         }
         stack
+    }
+
+    /// A sample's stack, as the trace is to have it.
+    pub(crate) fn of_sample(&self, trace: &Trace, stack: StackId) -> StackId {
+        if self.keeps_interpreter_frames {
+            stack
+        } else {
+            python::without_system_calls(trace, stack)
+        }
     }
 
     /// Says which files gave too little.
@@ -92,16 +128,26 @@ impl Symbolizer {
         processes: &ProcessTable,
         builder: &mut Builder,
     ) -> Vec<Location> {
-        if !self.modules.contains_key(&code) {
-            let module = match self.codes[code].clone() {
-                Code::File { path, build_id } => {
-                    self.open_file(Path::new(OsStr::from_bytes(&path)), &build_id)
-                }
-                Code::Anonymous { pid } => Module::generated(&processes.lineage(pid)),
-                _ => Module::generated(&[]),
-            };
-            self.modules.insert(code, module);
-        }
+        let only = |function: Id<Function>| vec![Location::new(function)];
+        let module = match self.codes[code].clone() {
+            Code::Python { name, file, first_line } => {
+                let mut location = Location::new(self.python.add(name, file, first_line, builder));
+                location.line = u32::try_from(address).ok().filter(|&line| line > 0);
+                return vec![location];
+            }
+            Code::JustBefore => return only(builder.add(python::just_before())),
+            Code::Thread(name) => return only(builder.add(thread_stand_in(&name))),
+            _ if self.modules.contains_key(&code) => None,
+            Code::File { path, build_id } => {
+                Some(self.open_file(Path::new(OsStr::from_bytes(&path)), &build_id))
+            }
+            Code::Anonymous { pid } => {
+                Some(Module::generated(&processes.lineage(pid), &self.jitdumps))
+            }
+            _ => Some(Module::generated(&[], &self.jitdumps)),
+        };
+        self.modules.extend(module.map(|module| (code, module)));
+        self.download_if_unnamed(code, address, builder);
         let places = self.modules[&code].places(address).into_iter().zip(0..);
         let frames = places.map(|((function, line), inline_depth)| {
             let mut location = Location::new(builder.add(function));
@@ -110,6 +156,17 @@ impl Symbolizer {
             location
         });
         frames.collect()
+    }
+
+    fn download_if_unnamed(&mut self, code: CodeId, address: u64, builder: &mut Builder) {
+        let start = Instant::now();
+        if let Some(module) =
+            self.modules.get_mut(&code).filter(|_| self.download_time < DOWNLOAD_TIME)
+            && let Err(error) = module.download_if_unnamed(address)
+        {
+            builder.notice(notices::no_debuginfod_client(&error));
+        }
+        self.download_time += start.elapsed();
     }
 
     fn open_file(&mut self, path: &Path, build_id: &[u8]) -> Module {
@@ -132,6 +189,18 @@ impl Symbolizer {
         }
         module
     }
+}
+
+/// A path without what the kernel appends once its file is deleted.
+fn undeleted(path: &[u8]) -> &Path {
+    Path::new(OsStr::from_bytes(path.strip_suffix(b" (deleted)").unwrap_or(path)))
+}
+
+/// What a truncated stack has in place of its outer callers.
+fn thread_stand_in(name: &str) -> Function {
+    let mut function = Function::new(format!("[thread {name}]"), "");
+    function.kind = FunctionKind::Truncated;
+    function
 }
 
 /// The root of the stacks that do not reach their thread's start.
@@ -176,10 +245,10 @@ pub(crate) fn caller_of_api(trace: &Trace, stack: Option<StackId>) -> Option<Sta
 }
 
 /// `stack`, then its parent, and so on.
-fn outwards(trace: &Trace, stack: Option<StackId>) -> impl Iterator<Item = StackId> {
+pub(crate) fn outwards(trace: &Trace, stack: Option<StackId>) -> impl Iterator<Item = StackId> {
     iter::successors(stack, |&stack| trace.stacks.parent(stack))
 }
 
-fn function_at(trace: &Trace, stack: StackId) -> &Function {
+pub(crate) fn function_at(trace: &Trace, stack: StackId) -> &Function {
     &trace.functions[trace.stacks.frame(stack).function]
 }

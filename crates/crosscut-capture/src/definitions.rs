@@ -3,7 +3,8 @@
 use std::{cell::Cell, sync::Arc};
 
 use crosscut_journal::{Address, Code, Record, Site, Stream};
-use crosscut_unwind::{Image, OwnStack};
+use crosscut_python::{Frame, Function, OwnPython};
+use crosscut_unwind::{Image, OwnStack, Stack};
 use foldhash::HashMap;
 
 use crate::operation::{Operation, Queue};
@@ -25,21 +26,27 @@ pub(crate) struct Definitions {
     sites: HashMap<u64, u32>,
     /// Each file of code with its ID. Anonymous code has no image.
     codes: Vec<(Option<Arc<Image>>, u32)>,
+    python_functions: HashMap<Arc<Function>, u32>,
     last_queue: Option<u32>,
 }
 
 /// The calling thread's stack, as it was last walked.
 pub(crate) struct WalkedStack {
     pub(crate) walker: OwnStack,
-    /// Innermost first.
-    pub(crate) frames: Vec<u64>,
+    pub(crate) native: Stack,
+    pub(crate) python: OwnPython,
     /// Whether it reaches the thread's start.
     pub(crate) is_complete: bool,
 }
 
 impl WalkedStack {
     pub(crate) fn new() -> Self {
-        Self { walker: OwnStack::new(), frames: Vec::new(), is_complete: false }
+        Self {
+            walker: OwnStack::new(),
+            native: Stack::default(),
+            python: OwnPython::default(),
+            is_complete: false,
+        }
     }
 }
 
@@ -67,7 +74,7 @@ impl Definitions {
         hash: u64,
         operation: &Operation<'_>,
         queue: Option<&Queue>,
-        stack: Option<&WalkedStack>,
+        stack: Option<&mut WalkedStack>,
     ) -> Option<u32> {
         if !self.hold_in(stream) || self.sites.len() > MOST_SITES {
             *self = Self { epoch: stream.epoch(), ..Self::default() };
@@ -85,11 +92,15 @@ impl Definitions {
         if let Some(queue) = queue {
             site.queue = Some(self.define_queue(stream, queue)?);
         }
-        if let Some(WalkedStack { walker, frames, is_complete }) = stack {
-            for &frame in frames {
-                site.stack.push(self.address(stream, walker, frame)?);
+        if let Some(WalkedStack { walker, native, python, is_complete }) = stack {
+            for frame in python.interleaved(walker.space(), native) {
+                site.stack.push(match frame {
+                    Frame::Native(address) => self.address(stream, walker, address)?,
+                    Frame::Python(function, line) => self.python_line(stream, function, line)?,
+                    Frame::JustBefore => continue,
+                });
             }
-            site.is_truncated = !is_complete;
+            site.is_truncated = !*is_complete;
         }
         let id = new_id();
         stream.record(&Record::Site(id, site))?;
@@ -104,6 +115,24 @@ impl Definitions {
             self.last_queue = Some(id);
         }
         Some(id)
+    }
+
+    /// A line of a function, which is defined first if it is new.
+    fn python_line(
+        &mut self,
+        stream: &mut Stream,
+        function: Arc<Function>,
+        line: Option<u32>,
+    ) -> Option<Address> {
+        let address = line.unwrap_or(0).into();
+        if let Some(&code) = self.python_functions.get(&function) {
+            return Some(Address { code, address });
+        }
+        let code = new_id();
+        let Function { name, file, first_line } = Function::clone(&function);
+        stream.record(&Record::Code(code, Code::Python { name, file, first_line }))?;
+        self.python_functions.insert(function, code);
+        Some(Address { code, address })
     }
 
     /// Where `frame` lies in its file, which is defined first if it is new.

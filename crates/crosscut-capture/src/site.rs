@@ -1,12 +1,15 @@
 //! Finds the ID of the site that is calling, so that a call journals only a number.
 //!
-//! A *site* is all that repeated calls have in common: the operation, the queue and the stack. Each
+//! A *site* is all that repeated calls have in common: the operation, the queue and the stack, with Python's frames. Each
 //! call walks its stack and hashes those three. If the thread has seen that hash, it has the site's
 //! ID. Otherwise it writes the site's definition first.
 //!
 //! Nothing is shared between threads, so there is no lock, and two threads define a site twice.
 
-use std::{cell::RefCell, hash::BuildHasher};
+use std::{
+    cell::RefCell,
+    hash::{BuildHasher, Hash, Hasher},
+};
 
 use crosscut_journal::{Journal, Stream, with_stream};
 use crosscut_verbosity::ProfilingVerbosity;
@@ -62,7 +65,7 @@ pub(crate) fn at_site<T>(
                     Some(id) if sites.definitions.hold_in(stream) => id,
                     _ => {
                         let operation = Operation { kernel, ..*operation };
-                        let stack = sites.stack.as_ref().filter(|_| has_stack);
+                        let stack = sites.stack.as_mut().filter(|_| has_stack);
                         sites.definitions.define_site(stream, hash, &operation, queue, stack)?
                     }
                 };
@@ -78,8 +81,15 @@ impl ThreadSites {
     fn walk_and_hash(&mut self, call_hash: u64) -> u64 {
         let stack = self.stack.get_or_insert_with(WalkedStack::new);
         loop {
-            stack.is_complete = stack.walker.walk(&mut stack.frames);
-            let hash = FixedState::default().hash_one((call_hash, &stack.frames));
+            let WalkedStack { walker, native, python, is_complete } = stack;
+            *is_complete = walker.walk(native);
+            if let Err(refusal) = python.read(walker.space(), native, *is_complete) {
+                crate::note(&refusal.into());
+            }
+            let mut hasher = FixedState::default().build_hasher();
+            (call_hash, native.addresses()).hash(&mut hasher);
+            python.hash_frames(&mut hasher);
+            let hash = hasher.finish();
             // A new site may lie in a library that was loaded since the last look. If libraries
             // have changed, old addresses may mean other code, and the stack is walked again.
             if self.definitions.site_id(hash).is_some() || !stack.walker.refresh() {

@@ -57,9 +57,12 @@ pub(crate) struct Args {
     /// Stop recording after this long; the program runs on
     #[arg(long, value_name = "TIME", value_parser = time::parse)]
     duration: Option<Duration>,
-    /// Name Python (3.12 and later) and Java functions in stacks; slows Python's calls
+    /// Name Java methods in stacks; Python 3.9 to 3.14 needs no flag
     #[arg(long, conflicts_with = "pid")]
     runtime_stacks: bool,
+    /// Keep the Python interpreter's own frames, whose time otherwise goes to the Python function
+    #[arg(long)]
+    interpreter_frames: bool,
     /// Keep the journal in this folder instead of beside the trace
     #[arg(long, value_name = "DIR")]
     journal_dir: Option<PathBuf>,
@@ -128,6 +131,7 @@ impl Args {
         options.verbosity = self.verbosity;
         options.samples = !self.no_samples;
         options.enqueue_stacks = !self.no_enqueue_stacks;
+        options.interpreter_frames = self.interpreter_frames;
         options.delay = self.delay.unwrap_or_default();
         options.duration = self.duration;
         let mut job = Job::new(options, &self.output);

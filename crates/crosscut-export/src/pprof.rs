@@ -42,6 +42,8 @@ impl<'a> Builder<'a> {
     fn build(mut self, profile: &'a Profile) -> proto::Profile {
         let (run, stacks) = (&profile.trace.run, &profile.stacks);
         self.string("");
+        // pprof takes the first mapping for the program.
+        self.modules.extend(profile.trace.processes.rows().first().map(|it| it.name.as_str()));
         let event = run.sampling.as_ref().map_or("samples", |sampling| &sampling.event);
         let (types, unit_ns) =
             match (profile.weight, run.sampling.as_ref().and_then(|s| s.period_ns)) {

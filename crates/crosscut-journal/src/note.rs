@@ -122,6 +122,15 @@ pub enum Note {
         /// Whether its driver was told to load the agent. If not, a notice says why.
         is_injected: bool,
     },
+    /// The Python interpreter's own frames are to be kept. It comes before any stack.
+    InterpreterFramesWanted,
+    /// A process names the code that it generates in a jitdump file.
+    JitDump {
+        /// The process.
+        pid: u32,
+        /// The bytes of the file's path.
+        path: Vec<u8>,
+    },
 }
 
 /// What the scheduler is doing with a thread.

@@ -123,6 +123,19 @@ pub enum Code {
         /// The process.
         pid: u32,
     },
+    /// One function of Python's. An address in it is a line's number, or 0.
+    Python {
+        /// Its name.
+        name: String,
+        /// Its source file.
+        file: String,
+        /// The line on which it begins.
+        first_line: u32,
+    },
+    /// Not code: the sample was taken just before Python reached the frame above.
+    JustBefore,
+    /// Not code: the thread of this name, in place of the outer callers that a stack lacks.
+    Thread(String),
 }
 
 impl Code {

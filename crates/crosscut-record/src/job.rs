@@ -52,7 +52,8 @@ pub struct Job {
     pub output: PathBuf,
     /// The folder in which to make the journal, if not the output's.
     pub journal_folder: Option<PathBuf>,
-    /// Whether to have Python and Java name their frames, which slows Python's calls.
+    /// Whether to have Java and Python name their frames. That slows Python's calls, and only a
+    /// Python whose frames cannot be read needs it.
     pub runtime_stacks: bool,
     /// Whether to record CUDA, through CUPTI. That takes the place of any other profiler in the
     /// program, and has not been tried on a GPU.

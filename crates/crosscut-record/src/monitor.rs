@@ -76,6 +76,9 @@ impl Monitor {
         let mut coverage = None;
         notes.write_essential(Note::Launch(launch.into()));
         notes.write_essential(Note::Ticks(journal.now()));
+        if plan.options.interpreter_frames {
+            notes.write_essential(Note::InterpreterFramesWanted);
+        }
         for note in setup.notes {
             if let Note::Sampling { period_ns, includes_kernel, .. } = note {
                 coverage = period_ns
@@ -111,11 +114,7 @@ impl Monitor {
 
     /// Waits until there is work or `alarm` is readable, and does the work.
     pub(crate) fn tick(&mut self, alarm: BorrowedFd<'_>) {
-        let alarms =
-            self.sampler.as_ref().and_then(|sampler| sampler.alarm()).into_iter().chain([alarm]);
-        let mut alarms: Vec<_> =
-            alarms.map(|alarm| PollFd::from_borrowed_fd(alarm, PollFlags::IN)).collect();
-        let _ = poll(&mut alarms, Some(&Timespec { tv_sec: 0, tv_nsec: TICK_NS as _ }));
+        self.wait(alarm);
         self.drain();
 
         let now_ns = monotonic_ns();
@@ -131,6 +130,26 @@ impl Monitor {
             }
             Phase::Recording { .. } if now_ns >= self.next_reading_ns => self.take_reading(now_ns),
             _ => {}
+        }
+    }
+
+    /// Sleeps for a tick at most, and meanwhile takes the samples that cannot wait that long.
+    fn wait(&mut self, alarm: BorrowedFd<'_>) {
+        let deadline_ns = monotonic_ns() + TICK_NS;
+        loop {
+            let left_ns = deadline_ns.saturating_sub(monotonic_ns());
+            let glance_ns = self.sampler.as_mut().and_then(|sampler| sampler.glance_within_ns());
+            let sleep_ns = glance_ns.unwrap_or(left_ns).min(left_ns);
+            let alarms = self.sampler.as_ref().and_then(|it| it.alarm()).into_iter().chain([alarm]);
+            let mut alarms: Vec<_> =
+                alarms.map(|alarm| PollFd::from_borrowed_fd(alarm, PollFlags::IN)).collect();
+            let woken = poll(&mut alarms, Some(&Timespec { tv_sec: 0, tv_nsec: sleep_ns as _ }));
+            match &mut self.sampler {
+                Some(sampler) if woken == Ok(0) && sleep_ns < left_ns => {
+                    sampler.glance(&mut |seen| self.notes.observe(seen));
+                }
+                _ => return,
+            }
         }
     }
 

@@ -8,10 +8,14 @@
 use std::{
     collections::{BTreeMap, BTreeSet},
     ops::Range,
+    path::Path,
+    sync::Arc,
 };
 
 use crosscut_journal::{Address, Change, Code, Loss, Note, Record, RunState, Stream};
-use crosscut_sampler::{self as sampler, Blocked, Observation, Sample, Truncation};
+use crosscut_sampler::{
+    self as sampler, Blocked, Frame, Function, Observation, Sample, Truncation,
+};
 use foldhash::HashMap;
 
 /// The most switches in one note, which then takes a few kilobytes.
@@ -24,6 +28,9 @@ enum CodeKey {
     Image(usize),
     /// The process that generated it.
     Anonymous(u32),
+    Python(Arc<Function>),
+    JustBefore,
+    Thread(String),
 }
 
 pub(crate) struct NoteWriter {
@@ -140,6 +147,10 @@ impl NoteWriter {
                 self.living.insert(pid);
                 Change::Runs(name.into())
             }
+            sampler::Change::Mapped(path) if is_jitdump(path) => {
+                self.write(Note::JitDump { pid, path: path.as_os_str().as_encoded_bytes().into() });
+                return None;
+            }
             sampler::Change::Mapped(path) if path.is_absolute() && !path.starts_with("//anon") => {
                 Change::Mapped(path.file_name()?.to_string_lossy().into())
             }
@@ -164,7 +175,11 @@ impl NoteWriter {
     fn stack_of(&mut self, sample: &Sample<'_>) -> Option<Option<u32>> {
         let mut stack =
             if sample.truncation.is_none() { None } else { Some(self.stack(None, None)?) };
-        for &frame in sample.frames.iter().rev() {
+        if let Some(name) = sample.thread_name {
+            let code = self.code(CodeKey::Thread(name.into()), || Code::Thread(name.into()))?;
+            stack = Some(self.stack(stack, Some(Address { code, address: 0 }))?);
+        }
+        for frame in sample.frames.iter().rev() {
             let frame = self.address(sample, frame)?;
             stack = Some(self.stack(stack, Some(frame))?);
         }
@@ -191,22 +206,45 @@ impl NoteWriter {
         Some(id)
     }
 
-    fn address(&mut self, sample: &Sample<'_>, frame: u64) -> Option<Address> {
-        let (image, address) =
-            sample.space.locate(frame).map_or((None, frame), |(image, at)| (Some(&**image), at));
-        let key = match image {
-            Some(image) => CodeKey::Image(std::ptr::from_ref(image).addr()),
-            None => CodeKey::Anonymous(sample.pid),
+    fn address(&mut self, sample: &Sample<'_>, frame: &Frame) -> Option<Address> {
+        let (code, address) = match *frame {
+            Frame::Native(address) => match sample.space.locate(address) {
+                Some((image, own)) => {
+                    let key = CodeKey::Image(Arc::as_ptr(image).addr());
+                    let file = Some((image.path(), image.build_id()));
+                    (self.code(key, || Code::new(file, sample.pid))?, own)
+                }
+                None => {
+                    let anonymous = || Code::new(None, sample.pid);
+                    (self.code(CodeKey::Anonymous(sample.pid), anonymous)?, address)
+                }
+            },
+            Frame::Python(ref function, line) => {
+                let define = || {
+                    let Function { name, file, first_line } = Function::clone(function);
+                    Code::Python { name, file, first_line }
+                };
+                (self.code(CodeKey::Python(function.clone()), define)?, line.unwrap_or(0).into())
+            }
+            Frame::JustBefore => (self.code(CodeKey::JustBefore, || Code::JustBefore)?, 0),
         };
-        if let Some(&code) = self.codes.get(&key) {
-            return Some(Address { code, address });
-        }
-        self.write(Note::Code(Code::new(
-            image.map(|image| (image.path(), image.build_id())),
-            sample.pid,
-        )))?;
-        let code = self.codes.len() as u32;
-        self.codes.insert(key, code);
         Some(Address { code, address })
     }
+
+    /// The ID of some code, which is defined first if it is new.
+    fn code(&mut self, key: CodeKey, define: impl FnOnce() -> Code) -> Option<u32> {
+        if let Some(&id) = self.codes.get(&key) {
+            return Some(id);
+        }
+        self.write(Note::Code(define()))?;
+        let id = self.codes.len() as u32;
+        self.codes.insert(key, id);
+        Some(id)
+    }
+}
+
+/// A runtime maps its `jit-PID.dump` only so that profilers learn of it.
+fn is_jitdump(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().as_encoded_bytes();
+    name.starts_with(b"jit-") && name.ends_with(b".dump")
 }

@@ -28,6 +28,9 @@ pub struct Options {
     pub frequency_hz: u32,
     /// Whether to record the host stack of each enqueue.
     pub enqueue_stacks: bool,
+    /// Whether stacks keep the Python interpreter's own frames. Otherwise their time goes to the
+    /// Python function that they were running.
+    pub interpreter_frames: bool,
     /// How long to wait before recording.
     pub delay: Duration,
     /// How long to record for, if not to the end.
@@ -43,6 +46,7 @@ impl Default for Options {
             sample_on: None,
             frequency_hz: 1000,
             enqueue_stacks: true,
+            interpreter_frames: false,
             delay: Duration::ZERO,
             duration: None,
         }

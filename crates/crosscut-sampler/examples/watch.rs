@@ -2,7 +2,7 @@
 
 use std::{error::Error, thread, time::Duration};
 
-use crosscut_sampler::{Observation, PerfSampler, Sampler, Target, Trigger};
+use crosscut_sampler::{Frame, Observation, PerfSampler, Sampler, Target, Trigger};
 
 fn main() -> Result<(), Box<dyn Error>> {
     let pid = std::env::args().nth(1).ok_or("usage: watch PID")?.parse()?;
@@ -11,7 +11,8 @@ fn main() -> Result<(), Box<dyn Error>> {
     thread::sleep(Duration::from_secs(1));
     sampler.drain(&mut |observation| {
         if let Observation::Sample(sample) = observation
-            && let Some((image, address)) = sample.space.locate(sample.frames[0])
+            && let Some(&Frame::Native(leaf)) = sample.frames.first()
+            && let Some((image, address)) = sample.space.locate(leaf)
         {
             println!("{} {} {address:#x}", sample.tid, image.path().display());
         }

@@ -1,21 +1,19 @@
 //! Reads the stacks of blocked threads, from outside.
 //!
 //! The kernel takes a sample at a thread switch only for root. But a blocked thread's stack stands
-//! still, so it can be read through `/proc` at leisure. Only the pages that the walk needs are
-//! read, since those beyond the stack may belong to a device or to a pager in the program.
+//! still, so it can be read through `/proc` at leisure.
 
-use std::{cell::RefCell, fs::File, io, os::unix::fs::FileExt};
+use std::io;
 
 use crosscut_journal::Notice;
-use foldhash::HashMap;
 
 use crate::{
-    Blocked, Observation, Truncation, notices,
+    Blocked, Observation, Truncation,
+    memory::LiveMemory,
+    notices,
     system_call::SystemCall,
     tree::{Sink, ThreadAt, Tree},
 };
-
-const PAGE_BYTES: usize = 4096;
 
 #[derive(Default)]
 pub(crate) struct BlockedStacks {
@@ -31,11 +29,14 @@ pub(crate) struct Sighting {
 
 impl BlockedStacks {
     /// Walks a thread's stack, if it is blocked. Follow this with [`Sighting::report`].
-    pub(crate) fn look(&mut self, tree: &mut Tree, pid: u32, tid: u32) -> Option<Sighting> {
+    pub(crate) fn look(&mut self, tree: &mut Tree, thread: ThreadAt) -> Option<Sighting> {
+        let ThreadAt { pid, tid, .. } = thread;
+        let is_32_bit = tree.processes.get(&pid).is_some_and(|it| it.space.word_bytes() == 4);
         let mut walk = || {
-            let Some(call) = SystemCall::read(pid, tid)? else { return Ok(None) };
-            let memory = Memory::open(pid, tid)?;
-            let truncation = tree.walk_blocked(pid, call.ip, call.sp, |at| memory.word(at));
+            let Some(call) = SystemCall::read(pid, tid, is_32_bit)? else { return Ok(None) };
+            let memory = LiveMemory::new(pid, tid);
+            memory.file().map_err(io::Error::kind)?;
+            let truncation = tree.walk_blocked(thread, &call, &memory);
             io::Result::Ok(Some(Sighting { call, truncation }))
         };
         match walk() {
@@ -64,34 +65,5 @@ impl Sighting {
         let SystemCall { name: call, wakers, .. } = self.call;
         let sample = tree.sample(thread, 1, self.truncation);
         sink(Observation::Blocked(Blocked { sample, until_ns, call, wakers }));
-    }
-}
-
-/// Another process's memory, read a page at a time.
-struct Memory {
-    file: File,
-    /// By address; `None` for those that cannot be read.
-    pages: RefCell<HashMap<u64, Option<Box<[u8; PAGE_BYTES]>>>>,
-}
-
-impl Memory {
-    fn open(pid: u32, tid: u32) -> io::Result<Self> {
-        let file = File::open(format!("/proc/{pid}/task/{tid}/mem"))?;
-        Ok(Self { file, pages: RefCell::default() })
-    }
-
-    fn word(&self, address: u64) -> Option<u64> {
-        let offset = address as usize % PAGE_BYTES;
-        let mut word = [0; 8];
-        if offset + word.len() > PAGE_BYTES {
-            self.file.read_exact_at(&mut word, address).ok()?;
-            return Some(u64::from_ne_bytes(word));
-        }
-        let mut pages = self.pages.borrow_mut();
-        let page = pages.entry(address - offset as u64).or_insert_with_key(|&start| {
-            let mut page = Box::new([0; PAGE_BYTES]);
-            self.file.read_exact_at(&mut *page, start).ok().map(|()| page)
-        });
-        Some(u64::from_ne_bytes(*page.as_ref()?[offset..].first_chunk()?))
     }
 }

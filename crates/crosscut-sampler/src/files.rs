@@ -7,7 +7,8 @@
 //! 1. When it is mapped, if they are small, or if its path does not lead to it from here.
 //! 2. Otherwise when a sample first passes through it.
 //!
-//! What is past the limits below is read from the file's path at the end, if it is still the same.
+//! What is past the limits below is read from the file's path at the end, if it is still the same. A
+//! file that was gone before it could be opened is rebuilt from the process's memory.
 
 use std::{
     ffi::OsStr,
@@ -17,7 +18,7 @@ use std::{
 };
 
 use crosscut_symbols::Symbols;
-use crosscut_unwind::{FileStamp, Image, Mapping};
+use crosscut_unwind::{FileStamp, Image, Mapping, rebuild_file};
 use foldhash::HashMap;
 
 /// The most to copy of a file that no sample may ever need.
@@ -31,7 +32,8 @@ const ALL_BYTES: u64 = 1 << 30;
 #[derive(Debug, Default)]
 pub struct Files {
     images: HashMap<FileStamp, Arc<Image>>,
-    vdso: Option<Arc<Image>>,
+    /// For 64-bit programs, and for 32-bit ones.
+    vdsos: [Option<Arc<Image>>; 2],
     /// Those whose symbols wait for a first sample, with whether their own path led to them.
     uncopied: HashMap<FileStamp, bool>,
     copies: Vec<(PathBuf, Symbols)>,
@@ -46,31 +48,51 @@ impl Files {
 
     pub(crate) fn image(&mut self, pid: u32, mapping: &Mapping) -> Option<Arc<Image>> {
         let path = mapping.has_file().then_some(&mapping.path)?;
+        let process = Path::new("/proc").join(pid.to_string());
         if path.is_relative() {
-            if self.vdso.is_none() {
-                self.vdso = self.add(&Mapping::open(path).ok()?, path, Vec::new());
+            // A 32-bit program has a vDSO of its own kind.
+            let is_32_bit = mapping.range.end <= u32::MAX.into();
+            let place = usize::from(is_32_bit);
+            if self.vdsos[place].is_none() {
+                let own = || Mapping::open(path).ok();
+                let copy = if is_32_bit { rebuild_file(&process, mapping) } else { own() };
+                self.vdsos[place] = self.add_copy(copy?, path);
             }
-            return self.vdso.clone();
+            return self.vdsos[place].clone();
         }
-        let routes = routes(pid, mapping);
+        let routes = routes(&process, mapping);
+        let file = routes.iter().find_map(|route| Mapping::open(route).ok());
         // Where no folder allows execution, the agent is one of the recorder's own descriptors.
-        let own = || {
-            let links = mapping.is_in_memory().then(|| fs::read_dir("/proc/self/fd"))?.ok()?;
+        let by_descriptor = |holder: &Path| {
+            let links = fs::read_dir(holder.join("fd")).ok()?;
             mapping.open_by_link(links.flatten().map(|link| link.path()))
         };
-        let file = routes.iter().find_map(|route| Mapping::open(route).ok()).or_else(own)?;
-        self.add(&file, path, routes)
-    }
-
-    fn add(&mut self, file: &File, path: &Path, routes: Vec<PathBuf>) -> Option<Arc<Image>> {
+        let file = file
+            .or_else(|| [&process, Path::new("/proc/self")].into_iter().find_map(by_descriptor));
+        let Some(file) = file else { return self.add_copy(rebuild_file(&process, mapping)?, path) };
         let stamp = FileStamp::of(&file.metadata().ok()?);
-        if let Some(image) = self.images.get(&stamp) {
-            return Some(image.clone());
-        }
         let reopen = move || {
             let mut files = routes.iter().filter_map(|route| Mapping::open(route).ok());
             files.find(|file| stamp.matches(file))
         };
+        self.add(&file, path, reopen)
+    }
+
+    /// Adds a file that is only in the recorder's memory, and so can be kept.
+    fn add_copy(&mut self, copy: File, path: &Path) -> Option<Arc<Image>> {
+        self.add(&copy.try_clone().ok()?, path, move || copy.try_clone().ok())
+    }
+
+    fn add(
+        &mut self,
+        file: &File,
+        path: &Path,
+        reopen: impl Fn() -> Option<File> + Send + Sync + 'static,
+    ) -> Option<Arc<Image>> {
+        let stamp = FileStamp::of(&file.metadata().ok()?);
+        if let Some(image) = self.images.get(&stamp) {
+            return Some(image.clone());
+        }
         let image = Arc::new(Image::read(file, path, reopen)?);
         let is_reachable = fs::metadata(path).is_ok_and(|about| FileStamp::of(&about) == stamp);
         let most_bytes = if is_reachable { SMALL_BYTES } else { LARGE_BYTES };
@@ -107,9 +129,8 @@ impl Files {
 }
 
 /// The paths that may lead to a mapping's file, the surest first.
-fn routes(pid: u32, mapping: &Mapping) -> Vec<PathBuf> {
+fn routes(process: &Path, mapping: &Mapping) -> Vec<PathBuf> {
     let Mapping { range, path, .. } = mapping;
-    let process = Path::new("/proc").join(pid.to_string());
     // These find even a deleted file, though the first needs privilege. By now either may lead to
     // another file. A deleted file's link has a suffix after its path.
     let links = [format!("map_files/{:x}-{:x}", range.start, range.end), "exe".into()];

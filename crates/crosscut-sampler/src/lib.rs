@@ -3,10 +3,15 @@
 
 mod blocked;
 mod files;
+mod late_frames;
+mod memory;
 mod notices;
 mod observation;
+mod pace;
 mod perf;
 mod polling;
+mod proc;
+mod python;
 mod records;
 #[allow(unsafe_code)]
 mod rings;
@@ -17,6 +22,7 @@ mod tree;
 mod truncation;
 mod waiting;
 
+pub use crosscut_python::{Frame, Function};
 pub use files::Files;
 pub use observation::{Blocked, Change, Observation, Sample, Sampler};
 pub use perf::{PerfSampler, Refusal, Target, Trigger};

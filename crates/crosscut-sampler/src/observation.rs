@@ -5,7 +5,7 @@ use std::{os::fd::BorrowedFd, path::Path};
 use crosscut_journal::{Notice, RunState, Wakers};
 use crosscut_unwind::AddressSpace;
 
-use crate::{Files, Truncation};
+use crate::{Files, Frame, Truncation};
 
 /// A source of observations.
 pub trait Sampler {
@@ -14,6 +14,12 @@ pub trait Sampler {
 
     /// Becomes readable when [`drain`](Self::drain) should be called sooner than that.
     fn alarm(&self) -> Option<BorrowedFd<'_>>;
+
+    /// How soon [`glance`](Self::glance) should be called, while samples need the live process.
+    fn glance_within_ns(&mut self) -> Option<u64>;
+
+    /// Reports only the samples, and what they need. It costs little if there are none.
+    fn glance(&mut self, sink: &mut dyn FnMut(Observation<'_>));
 
     /// Turns samples and thread states on or off, where they can be stopped at their source.
     fn set_sampling(&mut self, is_on: bool);
@@ -105,9 +111,11 @@ pub struct Sample<'a> {
     /// How many periods of CPU time, or how many events, it stands for.
     pub weight: u32,
     /// The stack, innermost first.
-    pub frames: &'a [u64],
+    pub frames: &'a [Frame],
     /// Why the stack stops short of its thread's start, if it does.
     pub truncation: Option<Truncation>,
+    /// The name of the thread, for a stack that has frames and stops short.
+    pub thread_name: Option<&'a str>,
     /// The process's code at that moment.
     pub space: &'a AddressSpace,
 }

@@ -14,10 +14,11 @@ use rustix::{event::epoll, io::Errno};
 
 use crate::{
     Change, Files, Observation, Sampler, notices,
+    proc::{name_of, threads_of},
     records::Reader,
     rings::Rings,
     switches::Switches,
-    tree::{ThreadAt, name_of, threads_of},
+    tree::ThreadAt,
     truncation::MOST_STACK_BYTES,
 };
 
@@ -172,6 +173,13 @@ impl PerfSampler {
         }
     }
 
+    /// Reports the samples and the changes up to `now_ns`, which must have passed.
+    fn report_samples(&mut self, now_ns: u64, sink: &mut dyn FnMut(Observation<'_>)) {
+        self.meet_threads(sink);
+        self.reader.read_changes(&mut self.changes.rings, &mut self.samples.rings);
+        self.reader.report(&mut self.samples.rings, now_ns, sink);
+    }
+
     /// Describes the threads that were running before the sampler was.
     fn meet_threads(&mut self, sink: &mut dyn FnMut(Observation<'_>)) {
         for threads in std::mem::take(&mut self.unmet).chunk_by(|a, b| a.pid == b.pid) {
@@ -196,6 +204,7 @@ impl PerfSampler {
         let (what, kernel_choices) = match trigger {
             Trigger::CpuTime { period_ns } => {
                 event.sample_period(period_ns);
+                self.reader.tree.pace.period_ns = period_ns;
                 (cpu_clock(), vec![true, false])
             }
             Trigger::Event(what, hertz) => {
@@ -281,7 +290,6 @@ fn shrinking<T>(
 
 impl Sampler for PerfSampler {
     fn drain(&mut self, sink: &mut dyn FnMut(Observation<'_>)) {
-        self.meet_threads(sink);
         let mut edges = Vec::with_capacity(256);
         let _ = epoll::wait(
             &self.alarm,
@@ -289,12 +297,19 @@ impl Sampler for PerfSampler {
             Some(&Default::default()),
         );
         let now_ns = monotonic_ns();
-        self.reader.read_changes(&mut self.changes.rings, &mut self.samples.rings);
-        self.reader.report(&mut self.samples.rings, now_ns, sink);
+        self.report_samples(now_ns, sink);
         if let Some(switches) = &mut self.switches {
             switches.report(now_ns, sink);
             switches.report_stacks(&mut self.reader.tree, sink);
         }
+    }
+
+    fn glance_within_ns(&mut self) -> Option<u64> {
+        self.reader.tree.pace.sleep_ns(monotonic_ns())
+    }
+
+    fn glance(&mut self, sink: &mut dyn FnMut(Observation<'_>)) {
+        self.report_samples(monotonic_ns(), sink);
     }
 
     fn alarm(&self) -> Option<BorrowedFd<'_>> {
@@ -321,6 +336,8 @@ impl Sampler for PerfSampler {
             self.notices.push(notices::throttled());
         }
         self.notices.extend(self.switches.iter().flat_map(Switches::notices));
-        (self.reader.tree.files, self.notices)
+        let (files, of_python) = self.reader.tree.finish();
+        self.notices.extend(of_python);
+        (files, self.notices)
     }
 }

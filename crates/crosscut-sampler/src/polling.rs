@@ -17,7 +17,8 @@ use crate::{
     Change, Observation,
     blocked::BlockedStacks,
     notices,
-    tree::{Sink, ThreadAt, Tree, is_blocked, name_of, parent_of, threads_of},
+    proc::{is_blocked, name_of, parent_of, threads_of},
+    tree::{Sink, ThreadAt, Tree},
 };
 
 /// The pause after a poll is at least this long, and this many times what the poll took.
@@ -167,12 +168,12 @@ impl Poller {
 
     fn report_stack(&mut self, thread: ThreadAt, totals: Totals, tree: &mut Tree, sink: Sink<'_>) {
         let ThreadAt { pid, tid, .. } = thread;
-        let mut sighting = self.stacks.look(tree, pid, tid);
+        let mut sighting = self.stacks.look(tree, thread);
         // Nothing tells of new libraries here, but a stack that cannot be walked.
         if sighting.as_ref().is_some_and(|it| it.truncation.is_some())
             && tree.read_maps(thread, sink)
         {
-            sighting = self.stacks.look(tree, pid, tid);
+            sighting = self.stacks.look(tree, thread);
         }
         if let Some(sighting) = sighting.filter(|_| Totals::read(pid, tid) == Some(totals)) {
             sighting.report(tree, thread, thread.time_ns, sink);

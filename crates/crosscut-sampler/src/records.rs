@@ -107,7 +107,7 @@ impl Reader {
 
     fn unwind(&mut self, sample: RawSample, sink: Sink<'_>) {
         let RawSample { thread, weight, registers, stack } = sample;
-        let truncation = self.tree.walk(thread.pid, registers, &stack, self.stack_bytes);
+        let truncation = self.tree.walk(thread, registers, &stack, self.stack_bytes);
         sink(Observation::Sample(self.tree.sample(thread, weight, truncation)));
     }
 
@@ -127,8 +127,9 @@ impl Reader {
                 thread.report(sink, Change::Started { parent_pid, parent_tid });
             }
             Event::Exit => {
-                let threads = &mut processes.entry(thread.pid).or_default().threads;
+                let Process { threads, facts, .. } = processes.entry(thread.pid).or_default();
                 threads.remove(&thread.tid);
+                facts.remove(&thread.tid);
                 thread.report(sink, Change::Ended);
                 // During an `exec` on another thread, that thread is still listed.
                 if threads.is_empty() {
@@ -143,7 +144,11 @@ impl Reader {
                 process.is_loading = true;
                 thread.report(sink, Change::Runs(&name));
             }
-            Event::Name { name, .. } => thread.report(sink, Change::Named(&name)),
+            Event::Name { name, .. } => {
+                thread.report(sink, Change::Named(&name));
+                let facts = &mut processes.entry(thread.pid).or_default().facts;
+                facts.entry(thread.tid).or_default().name = Some(name);
+            }
             Event::Map(mapping, image) => {
                 processes.entry(thread.pid).or_default().space.map(&mapping, image);
                 thread.report(sink, Change::Mapped(&mapping.path));

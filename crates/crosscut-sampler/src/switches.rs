@@ -22,8 +22,9 @@ use crate::{
     Observation,
     blocked::BlockedStacks,
     notices,
+    proc::is_blocked,
     rings::Rings,
-    tree::{Sink, ThreadAt, Tree, is_blocked},
+    tree::{Sink, ThreadAt, Tree},
 };
 
 /// The most time that one drain spends on stacks. The threads that are left stay for the next.
@@ -112,10 +113,10 @@ impl Switches {
             if time_ns >= deadline_ns {
                 return true;
             }
-            if let Some(&pid) = self.threads.get(&tid)
-                && let Some(sighting) = stacks.look(tree, pid, tid)
+            if let Some(thread) = self.threads.get(&tid).map(|&pid| ThreadAt { time_ns, pid, tid })
+                && let Some(sighting) = stacks.look(tree, thread)
             {
-                sighting.report(tree, ThreadAt { time_ns, pid, tid }, monotonic_ns(), sink);
+                sighting.report(tree, thread, monotonic_ns(), sink);
             }
             false
         });

@@ -7,14 +7,15 @@ use std::{
     os::fd::{AsRawFd, BorrowedFd},
 };
 
-use crosscut_journal::Notice;
+use crosscut_journal::{Notice, monotonic_ns};
 use crosscut_timer::{BUFFER_VARIABLE, Incident, SampleBuffer};
 use foldhash::HashMap;
 
 use crate::{
     Change, Files, Observation, Sampler, notices,
     polling::Poller,
-    tree::{Sink, ThreadAt, Tree, name_of, parent_of},
+    proc::{name_of, parent_of},
+    tree::{Sink, ThreadAt, Tree},
     truncation::MOST_STACK_BYTES,
 };
 
@@ -81,6 +82,19 @@ impl TimerSampler {
 
 impl Sampler for TimerSampler {
     fn drain(&mut self, sink: &mut dyn FnMut(Observation<'_>)) {
+        self.glance(sink);
+        let lost = self.buffer.incident(Incident::Lost);
+        sink(Observation::Lost(lost.saturating_sub(std::mem::replace(&mut self.lost, lost))));
+        if self.is_on {
+            self.poll_states(sink);
+        }
+    }
+
+    fn glance_within_ns(&mut self) -> Option<u64> {
+        self.tree.pace.sleep_ns(monotonic_ns())
+    }
+
+    fn glance(&mut self, sink: &mut dyn FnMut(Observation<'_>)) {
         let Self { tree, programs, poller, .. } = self;
         self.buffer.empty(|sample| {
             let thread = ThreadAt { time_ns: sample.time_ns, pid: sample.pid, tid: sample.tid };
@@ -107,7 +121,7 @@ impl Sampler for TimerSampler {
             }
             let registers = Some(sample.registers);
             let walk =
-                |tree: &mut Tree| tree.walk(thread.pid, registers, sample.stack, MOST_STACK_BYTES);
+                |tree: &mut Tree| tree.walk(thread, registers, sample.stack, MOST_STACK_BYTES);
             let mut truncation = walk(tree);
             if truncation.is_some() && thread.time_ns > program.maps_read_ns + REREAD_NS / 4 {
                 let has_more = tree.read_maps(thread, sink);
@@ -116,11 +130,6 @@ impl Sampler for TimerSampler {
             }
             sink(Observation::Sample(tree.sample(thread, sample.weight, truncation)));
         });
-        let lost = self.buffer.incident(Incident::Lost);
-        sink(Observation::Lost(lost.saturating_sub(std::mem::replace(&mut self.lost, lost))));
-        if self.is_on {
-            self.poll_states(sink);
-        }
     }
 
     fn alarm(&self) -> Option<BorrowedFd<'_>> {
@@ -135,6 +144,8 @@ impl Sampler for TimerSampler {
     fn finish(self: Box<Self>) -> (Files, Vec<Notice>) {
         let mut notices = notices::of_timers(|incident| self.buffer.incident(incident) > 0);
         notices.extend(self.poller.notices());
-        (self.tree.files, notices)
+        let (files, of_python) = self.tree.finish();
+        notices.extend(of_python);
+        (files, notices)
     }
 }

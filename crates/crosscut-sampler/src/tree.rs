@@ -1,11 +1,19 @@
 //! Follows the code of each process in a tree, so as to unwind its samples.
 
-use std::fs;
-
-use crosscut_unwind::{AddressSpace, Mapping, Registers, Walker};
+use crosscut_journal::{Notice, monotonic_ns};
+use crosscut_python::{Frame, Memory};
+use crosscut_unwind::{self as unwind, AddressSpace, Mapping, Registers, Stack, Walker};
 use foldhash::{HashMap, HashSet};
 
-use crate::{Change, Files, Observation, Sample, Truncation};
+use crate::{
+    Change, Files, Observation, Sample, Truncation,
+    late_frames::{self, LateFrames},
+    memory::{LiveMemory, StackCopy},
+    pace::Pace,
+    proc::{name_of, own_id_of},
+    python::{ProcessPython, PythonReader, Walked},
+    system_call::SystemCall,
+};
 
 pub(crate) type Sink<'s> = &'s mut dyn FnMut(Observation<'_>);
 
@@ -31,14 +39,29 @@ pub(crate) struct Process {
     pub(crate) is_loading: bool,
     /// What was last read from `/proc`.
     listed: Vec<Mapping>,
+    python: ProcessPython,
+    pub(crate) facts: HashMap<u32, ThreadFacts>,
+}
+
+/// What has had to be found out about one thread.
+#[derive(Default)]
+pub(crate) struct ThreadFacts {
+    pub(crate) name: Option<String>,
+    /// Its ID in its own PID namespace.
+    own_tid: Option<u32>,
+    late_frames: LateFrames,
 }
 
 #[derive(Default)]
 pub(crate) struct Tree {
     pub(crate) processes: HashMap<u32, Process>,
     pub(crate) files: Files,
+    pub(crate) pace: Pace,
     walker: Walker,
-    frames: Vec<u64>,
+    python: PythonReader,
+    /// The stack that was walked last, and the same with any frames of Python's.
+    stack: Stack,
+    frames: Vec<Frame>,
 }
 
 impl Tree {
@@ -53,36 +76,92 @@ impl Tree {
         !listed.is_empty() && std::mem::replace(&mut process.listed, listed) != process.listed
     }
 
-    /// Walks `stack`, of which at most `most_bytes` were copied, and says why the walk stopped
-    /// short if it did. Follow it with [`sample`](Self::sample).
+    /// Walks a sample's stack, of which `bytes` were copied from the stack pointer up, and says why
+    /// the walk stopped short if it did. Follow it with [`sample`](Self::sample).
     pub(crate) fn walk(
         &mut self,
-        pid: u32,
+        thread: ThreadAt,
         registers: Option<Registers>,
-        stack: &[u8],
+        bytes: &[u8],
         most_bytes: usize,
     ) -> Option<Truncation> {
-        let Process { space, is_loading, .. } = self.processes.entry(pid).or_default();
+        let Process { space, is_loading, .. } = self.processes.entry(thread.pid).or_default();
         *is_loading &= registers.is_none_or(|registers| space.locate(registers.ip).is_none());
-        self.frames.clear();
         let Some(registers) = registers.filter(|_| !*is_loading) else {
+            self.stack.truncate(0);
+            self.frames.clear();
             return Some(Truncation::NoRegisters);
         };
-        let end = self.walker.walk(space, registers, stack, &mut self.frames).err()?;
-        Some(Truncation::of_walk(end, stack.len(), most_bytes))
+        let copy = StackCopy { start: registers.sp, bytes, most_bytes };
+        let memory = LiveMemory::new(thread.pid, thread.tid);
+        let read = |address| copy.word(address).or_else(|| memory.word(address, 0));
+        let walked = self.walker.walk(space, registers, read, &mut self.stack);
+        let end = self.check_late_frames(thread, &copy, walked).err();
+        self.add_python(thread, end.is_none(), &memory, Some(copy));
+        Some(Truncation::of_walk(end?, copy.bytes.len(), copy.most_bytes))
     }
 
-    /// The same for a blocked thread, whose memory `read` gives.
+    /// Cuts off the frames that were read from the live process, unless they can be believed.
+    fn check_late_frames(
+        &mut self,
+        ThreadAt { time_ns, pid, tid }: ThreadAt,
+        copy: &StackCopy,
+        walked: Result<(), unwind::Truncation>,
+    ) -> Result<(), unwind::Truncation> {
+        let Some(first) = late_frames::first_late(&self.stack, copy) else { return walked };
+        if matches!(walked, Ok(()) | Err(unwind::Truncation::TooManyFrames)) {
+            self.pace.note(tid, time_ns);
+            let facts = self.processes.entry(pid).or_default().facts.entry(tid).or_default();
+            let delay_ns = monotonic_ns().saturating_sub(time_ns);
+            if facts.late_frames.believes(&self.stack.addresses()[first..], delay_ns) {
+                return walked;
+            }
+        }
+        self.stack.truncate(first);
+        match walked {
+            Err(no_tables @ unwind::Truncation::NoTables) => Err(no_tables),
+            _ => Err(unwind::Truncation::EndOfStack),
+        }
+    }
+
+    /// As [`walk`](Self::walk), for a blocked thread.
     pub(crate) fn walk_blocked(
         &mut self,
-        pid: u32,
-        ip: u64,
-        sp: u64,
-        read: impl Fn(u64) -> Option<u64>,
+        thread: ThreadAt,
+        call: &SystemCall,
+        memory: &LiveMemory,
     ) -> Option<Truncation> {
-        let space = &self.processes.entry(pid).or_default().space;
-        let end = self.walker.walk_blocked(space, ip, sp, read, &mut self.frames).err()?;
-        Some(Truncation::of_walk(end, 0, usize::MAX))
+        let space = &self.processes.entry(thread.pid).or_default().space;
+        let read = |address| memory.word(address, 0);
+        let end = self.walker.walk_blocked(space, call.ip, call.sp, read, &mut self.stack).err();
+        self.add_python(thread, end.is_none(), memory, None);
+        Some(Truncation::of_walk(end?, 0, usize::MAX))
+    }
+
+    /// Fills `frames` from the stack that was just walked.
+    fn add_python(
+        &mut self,
+        thread: ThreadAt,
+        is_complete: bool,
+        memory: &LiveMemory,
+        copy: Option<StackCopy>,
+    ) {
+        let ThreadAt { time_ns, pid, tid } = thread;
+        let Process { space, python, facts, .. } = self.processes.entry(pid).or_default();
+        let walked = Walked { thread, space, stack: &self.stack, is_complete, memory, copy };
+        let own_tid =
+            || *facts.entry(tid).or_default().own_tid.get_or_insert_with(|| own_id_of(pid, tid));
+        let frames = space.has_python().then(|| self.python.frames(python, walked, own_tid));
+        if copy.is_some() && python.is_in(&self.stack) {
+            self.pace.note(tid, time_ns);
+        }
+        match frames.flatten() {
+            Some(frames) => self.frames = frames,
+            None => {
+                self.frames.clear();
+                self.frames.extend(self.stack.addresses().iter().copied().map(Frame::Native));
+            }
+        }
     }
 
     /// The stack that was walked last.
@@ -92,43 +171,27 @@ impl Tree {
         weight: u32,
         truncation: Option<Truncation>,
     ) -> Sample<'_> {
-        let (ThreadAt { time_ns, pid, tid }, frames) = (thread, &self.frames);
-        let space = &self.processes.entry(pid).or_default().space;
-        for (image, _) in frames.iter().filter_map(|&frame| space.locate(frame)) {
+        let ThreadAt { time_ns, pid, tid } = thread;
+        let Process { space, facts, .. } = self.processes.entry(pid).or_default();
+        for (image, _) in self.stack.addresses().iter().filter_map(|&frame| space.locate(frame)) {
             self.files.note_use(image);
         }
-        Sample { time_ns, pid, tid, weight, frames, truncation, space }
+        let thread_name = truncation.filter(|_| !self.frames.is_empty()).and_then(|_| {
+            let name = &mut facts.entry(tid).or_default().name;
+            *name = name.take().or_else(|| name_of(pid, tid));
+            name.as_deref()
+        });
+        Sample { time_ns, pid, tid, weight, frames: &self.frames, truncation, thread_name, space }
+    }
+
+    /// The files of all the code that was seen, and what could not be read of Python.
+    pub(crate) fn finish(self) -> (Files, impl Iterator<Item = Notice>) {
+        (self.files, self.python.notices())
     }
 
     /// The process and thread IDs of all the threads that are known to be alive.
     pub(crate) fn threads(&self) -> impl Iterator<Item = (u32, u32)> {
         let processes = self.processes.iter();
         processes.flat_map(|(&pid, process)| process.threads.iter().map(move |&tid| (pid, tid)))
-    }
-}
-
-pub(crate) fn threads_of(pid: u32) -> Vec<u32> {
-    let tasks = fs::read_dir(format!("/proc/{pid}/task")).into_iter().flatten().flatten();
-    tasks.filter_map(|task| task.file_name().to_str()?.parse().ok()).collect()
-}
-
-pub(crate) fn parent_of(pid: u32) -> Option<u32> {
-    let status = fs::read(format!("/proc/{pid}/status")).ok()?;
-    let status = String::from_utf8_lossy(&status);
-    status.lines().find_map(|line| line.strip_prefix("PPid:")?.trim().parse().ok())
-}
-
-pub(crate) fn name_of(pid: u32, tid: u32) -> Option<String> {
-    let name = fs::read(format!("/proc/{pid}/task/{tid}/comm")).ok()?;
-    Some(String::from_utf8_lossy(name.trim_ascii_end()).into())
-}
-
-/// Whether a thread waits for something other than a CPU; `None` if it has ended.
-pub(crate) fn is_blocked(pid: u32, tid: u32) -> Option<bool> {
-    let stat = fs::read(format!("/proc/{pid}/task/{tid}/stat")).ok()?;
-    // The state follows the name, which is in parentheses and can hold any byte.
-    match stat.rsplit(|&byte| byte == b')').next()?.trim_ascii_start().first()? {
-        b'Z' | b'X' => None,
-        state => Some(*state != b'R'),
     }
 }

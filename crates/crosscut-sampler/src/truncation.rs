@@ -21,6 +21,8 @@ pub enum Truncation {
     NoTables,
     /// It passes through code whose tables cannot be followed.
     NoRule,
+    /// The thread had moved to another stack.
+    SwitchedStacks,
     /// The thread had no registers of the program's, as during an `exec`.
     NoRegisters,
 }
@@ -34,6 +36,7 @@ impl Truncation {
             unwind::Truncation::TooManyFrames => Self::TooManyFrames,
             unwind::Truncation::NoTables => Self::NoTables,
             unwind::Truncation::NoRule => Self::NoRule,
+            unwind::Truncation::SwitchedStacks => Self::SwitchedStacks,
         }
     }
 }
@@ -51,6 +54,7 @@ impl fmt::Display for Truncation {
             Self::TooManyFrames => f.write_str("have over 1,024 frames"),
             Self::NoTables => f.write_str("pass through code without unwind tables"),
             Self::NoRule => f.write_str("pass through code whose unwind tables cannot be followed"),
+            Self::SwitchedStacks => f.write_str("are on a stack of Go's runtime, which does not lead to their goroutine"),
             Self::NoRegisters => f.write_str("were taken while a program was being loaded or was ending"),
         }
     }

@@ -3,12 +3,13 @@
 use std::{
     fs::File,
     io::{self, BufReader},
+    iter,
     path::{Component, Path, PathBuf},
 };
 
-use object::Object;
+use object::{Object, ObjectSection};
 
-use crate::elf::Elf;
+use crate::{contents::Contents, debuginfod, elf::Elf};
 
 /// The debug file made from `elf`, which is or was at `path`, with where it was found.
 pub(crate) fn separate(elf: &Elf, path: &Path, root: &Path) -> Option<(Elf, PathBuf)> {
@@ -24,10 +25,25 @@ pub(crate) fn supplement(elf: &Elf, path: &Path, root: &Path) -> Option<Elf> {
 }
 
 fn by_build_id(id: &[u8], root: &Path) -> Option<(Elf, PathBuf)> {
-    let hex: String = id.iter().map(|byte| format!("{byte:02x}")).collect();
+    let hex = hexadecimal(id);
     let (folder, name) = hex.split_at_checked(2)?;
-    let path = root.join(format!(".build-id/{folder}/{name}.debug"));
-    Elf::at(&path).filter(|found| found.build_id() == Some(id)).map(|found| (found, path))
+    let installed = root.join(format!(".build-id/{folder}/{name}.debug"));
+    iter::once(installed).chain(debuginfod::cached_paths(&hex)).find_map(|path| {
+        Elf::at(&path).filter(|found| found.build_id() == Some(id)).zip(Some(path))
+    })
+}
+
+pub(crate) fn hexadecimal(build_id: &[u8]) -> String {
+    build_id.iter().map(|byte| format!("{byte:02x}")).collect()
+}
+
+/// The compressed file inside `elf` that has the symbols of the functions that it does not export.
+/// Fedora and RHEL call that MiniDebugInfo.
+pub(crate) fn embedded(elf: &Elf) -> Option<Elf> {
+    let mut compressed = elf.object().section_by_name(".gnu_debugdata")?.data().ok()?;
+    let mut bytes = Vec::new();
+    lzma_rs::xz_decompress(&mut compressed, &mut bytes).ok()?;
+    Elf::parse(Contents::of_bytes(bytes)).ok()
 }
 
 fn by_link(elf: &Elf, path: &Path, root: &Path) -> Option<(Elf, PathBuf)> {

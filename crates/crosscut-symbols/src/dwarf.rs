@@ -1,11 +1,11 @@
 //! Inlined calls, files and lines, from DWARF.
 
-use std::{convert::Infallible, ops::Range, sync::Arc};
+use std::{convert::Infallible, ops::Range, path::Path, sync::Arc};
 
 use addr2line::gimli::{DwarfSections, EndianSlice, RunTimeEndian, SectionId};
 use object::{CompressionFormat, Object, ObjectSection, ReadRef};
 
-use crate::{Frame, declaration, elf::Elf, frame::source_name};
+use crate::{Frame, declaration, elf::Elf, frame::source_name, split_dwarf::SplitUnits};
 
 /// Large sections that say nothing about functions or lines, and so are not worth inflating.
 const UNUSED: [SectionId; 6] = [
@@ -23,16 +23,21 @@ pub(crate) fn is_used(name: &str) -> bool {
     name.starts_with(".debug") && UNUSED.iter().all(|unused| unused.name() != name)
 }
 
-enum Section {
+pub(crate) enum Section {
     InFile(Arc<Elf>, Range<u64>),
     Inflated(Vec<u8>),
 }
 
 impl Section {
-    fn load(elf: &Arc<Elf>, id: SectionId) -> Option<Self> {
+    /// Empty if it is absent, or if there is no name.
+    pub(crate) fn named(elf: &Arc<Elf>, name: Option<&str>) -> Self {
+        name.and_then(|name| Self::load(elf, name)).unwrap_or(Self::Inflated(Vec::new()))
+    }
+
+    fn load(elf: &Arc<Elf>, name: &str) -> Option<Self> {
         let object = elf.object();
-        let legacy = || object.section_by_name(&id.name().replace(".debug", ".zdebug"));
-        let section = object.section_by_name(id.name()).or_else(legacy)?;
+        let legacy = || object.section_by_name(&name.replace(".debug", ".zdebug"));
+        let section = object.section_by_name(name).or_else(legacy)?;
         let range = section.compressed_file_range().ok()?;
         let data = range.data(elf.contents()).ok()?;
         Some(if range.format == CompressionFormat::None {
@@ -42,7 +47,7 @@ impl Section {
         })
     }
 
-    fn bytes(&self) -> &[u8] {
+    pub(crate) fn bytes(&self) -> &[u8] {
         match self {
             Self::InFile(elf, range) => elf
                 .contents()
@@ -54,30 +59,39 @@ impl Section {
 }
 
 fn sections(elf: &Arc<Elf>) -> DwarfSections<Section> {
-    let Ok(sections) = DwarfSections::load(|id| {
-        let section = if UNUSED.contains(&id) { None } else { Section::load(elf, id) };
-        Ok::<_, Infallible>(section.unwrap_or(Section::Inflated(Vec::new())))
-    });
+    let name = |id: SectionId| (!UNUSED.contains(&id)).then(|| id.name());
+    let Ok(sections) = DwarfSections::load(|id| Ok::<_, Infallible>(Section::named(elf, name(id))));
     sections
 }
 
-type WithSupplement = (DwarfSections<Section>, Option<DwarfSections<Section>>);
-type Context<'a> = addr2line::Context<EndianSlice<'a, RunTimeEndian>>;
+pub(crate) type Bytes<'a> = EndianSlice<'a, RunTimeEndian>;
+type Context<'a> = addr2line::Context<Bytes<'a>>;
+
+/// All the files that one program's debug information is in.
+pub(crate) struct Sources {
+    own: DwarfSections<Section>,
+    supplement: Option<DwarfSections<Section>>,
+    split: SplitUnits,
+}
 
 self_cell::self_cell! {
     pub(crate) struct Dwarf {
-        owner: WithSupplement,
+        owner: Sources,
         #[not_covariant]
         dependent: Context,
     }
 }
 
 impl Dwarf {
-    /// `None` if the debug information is too damaged to index.
-    pub(crate) fn load(elf: &Arc<Elf>, supplement: Option<Elf>) -> Option<Self> {
-        let loaded = (sections(elf), supplement.map(|file| sections(&Arc::new(file))));
-        Self::try_new(loaded, |(own, shared)| {
-            Context::from_dwarf(own.borrow_with_sup(shared.as_ref(), |section| {
+    /// `None` if the debug information is too damaged to index. `program` is where the code's file is.
+    pub(crate) fn load(elf: &Arc<Elf>, supplement: Option<Elf>, program: &Path) -> Option<Self> {
+        let sources = Sources {
+            own: sections(elf),
+            supplement: supplement.map(|file| sections(&Arc::new(file))),
+            split: SplitUnits::new(program, elf.endian()),
+        };
+        Self::try_new(sources, |Sources { own, supplement, .. }| {
+            Context::from_dwarf(own.borrow_with_sup(supplement.as_ref(), |section| {
                 EndianSlice::new(section.bytes(), elf.endian())
             }))
         })
@@ -88,10 +102,10 @@ impl Dwarf {
     pub(crate) fn frames(&self, address: u64) -> Option<Vec<Frame>> {
         // addr2line adds 1 to the address, unchecked.
         address.checked_add(1)?;
-        self.with_dependent(|_, context| {
-            let mut found = context.find_frames(address).skip_all_loads().ok()?;
+        self.with_dependent(|sources, context| {
+            let mut found = sources.split.complete(context.find_frames(address)).ok()?;
             let mut frames = Vec::new();
-            let unit = context.find_dwarf_and_unit(address).skip_all_loads();
+            let unit = sources.split.complete(context.find_dwarf_and_unit(address));
             while let Some(frame) = found.next().ok()? {
                 let addr2line::Frame { function, location, dw_die_offset } = frame;
                 frames.push(Frame {

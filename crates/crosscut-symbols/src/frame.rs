@@ -1,5 +1,7 @@
 //! The answer to a look-up.
 
+use crate::fortran;
+
 /// What compilers append to the name of a function's specialised copy or outlined part.
 const CLONE_SUFFIXES: [&str; 7] =
     ["cold", "constprop", "isra", "llvm", "localalias", "lto_priv", "part"];
@@ -33,7 +35,8 @@ pub(crate) fn source_name(symbol: &[u8]) -> String {
     while let Some(original) = without_clone_suffix(name) {
         name = original;
     }
-    addr2line::demangle_auto(name.into(), None).into_owned()
+    fortran::demangle(name)
+        .unwrap_or_else(|| addr2line::demangle_auto(name.into(), None).into_owned())
 }
 
 fn without_clone_suffix(name: &str) -> Option<&str> {

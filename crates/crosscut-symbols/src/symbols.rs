@@ -4,6 +4,7 @@ use std::{
     cell::OnceCell,
     fmt,
     fs::File,
+    io,
     path::{Path, PathBuf},
     sync::Arc,
 };
@@ -13,11 +14,12 @@ use object::{Object, ObjectSection, ObjectSegment, ObjectSymbol};
 use crate::{
     Frame, OpenError,
     contents::Contents,
-    debug_file,
+    debug_file, debuginfod,
     dwarf::{self, Dwarf},
     eh_frame::FunctionBounds,
     elf::{Elf, Section},
     frame::source_name,
+    go,
     plt::{Stubs, Target},
     table::Table,
 };
@@ -33,6 +35,7 @@ pub struct Symbols {
     /// The file that holds the debug information, which may be this one, with its path.
     debug_file: OnceCell<(Arc<Elf>, PathBuf)>,
     table: OnceCell<Table>,
+    embedded_table: OnceCell<Option<Table>>,
     dwarf: OnceCell<Option<Dwarf>>,
     bounds: FunctionBounds,
     stubs: Stubs,
@@ -61,6 +64,7 @@ impl Symbols {
             debug_folder: "/usr/lib/debug".into(),
             debug_file: OnceCell::new(),
             table: OnceCell::new(),
+            embedded_table: OnceCell::new(),
             dwarf: OnceCell::new(),
             bounds: FunctionBounds::default(),
             stubs: Stubs::default(),
@@ -73,6 +77,26 @@ impl Symbols {
     pub fn with_debug_folder(self, folder: impl Into<PathBuf>) -> Self {
         let (debug_file, table, dwarf) = Default::default();
         Self { debug_folder: folder.into(), debug_file, table, dwarf, ..self }
+    }
+
+    /// Asks debuginfod's servers for the debug file, and says whether later look-ups have a new one.
+    ///
+    /// Nothing is asked unless `DEBUGINFOD_URLS` is set, nor if there is debug information already.
+    /// What is in debuginfod's cache is used without this call.
+    ///
+    /// # Errors
+    ///
+    /// If debuginfod's client, `debuginfod-find`, cannot be run.
+    pub fn download_debug_file(&mut self) -> io::Result<bool> {
+        let lacks_one = !self.debug_file().0.object().has_debug_symbols();
+        let Some(build_id) = self.build_id().filter(|_| lacks_one) else { return Ok(false) };
+        let has_arrived = debuginfod::download(&debug_file::hexadecimal(build_id))?;
+        if has_arrived {
+            self.debug_file.take();
+            self.table.take();
+            self.dwarf.take();
+        }
+        Ok(has_arrived)
     }
 
     /// Copies all that look-ups can need, and closes the file, so that nothing done to it matters.
@@ -135,6 +159,9 @@ impl Symbols {
     /// The function at `address`, then each call inlined there; empty if it has no name.
     pub fn frames(&self, address: u64) -> Vec<Frame> {
         let mut frames = self.dwarf().and_then(|dwarf| dwarf.frames(address)).unwrap_or_default();
+        if frames.is_empty() {
+            frames.extend(go::frame(&self.elf, address));
+        }
         // For a static function, a lambda, or any function under `-g1`, DWARF has only the last
         // part of the name that the symbol has.
         match (self.function_name(address), frames.first_mut()) {
@@ -152,8 +179,11 @@ impl Symbols {
     /// Unlike [`frames`](Self::frames), this never inflates or indexes DWARF.
     pub fn function_name(&self, address: u64) -> Option<String> {
         let table = self.table();
-        if let Some(start) = table.start(address) {
+        if let Some((table, start)) = self.symbol_at(address) {
             return table.name(start).map(source_name);
+        }
+        if let Some(function) = go::function(&self.elf, address) {
+            return function.name().map(String::from);
         }
         let target = match self.stubs.target(&self.elf, address) {
             Some(Target::Symbol(name)) => name,
@@ -167,7 +197,18 @@ impl Symbols {
     /// Where the function around `address` begins. Unwind tables tell this even in a stripped
     /// file, so it can stand in for a missing name.
     pub fn function_start(&self, address: u64) -> Option<u64> {
-        self.table().start(address).or_else(|| self.bounds.start(&self.elf, address))
+        let by_symbol = self.symbol_at(address).map(|(_, start)| start);
+        by_symbol.or_else(|| self.bounds.start(&self.elf, address))
+    }
+
+    /// The table that has a symbol around `address`, with that symbol's start.
+    fn symbol_at(&self, address: u64) -> Option<(&Table, u64)> {
+        let embedded = || {
+            let load = || Some(Table::new(Arc::new(debug_file::embedded(&self.elf)?)));
+            self.embedded_table.get_or_init(load).as_ref()
+        };
+        let mut tables = [self.table()].into_iter().chain(std::iter::once_with(embedded).flatten());
+        tables.find_map(|table| Some((table, table.start(address)?)))
     }
 
     fn debug_file(&self) -> &(Arc<Elf>, PathBuf) {
@@ -192,7 +233,7 @@ impl Symbols {
     fn dwarf(&self) -> Option<&Dwarf> {
         let load = || {
             let (elf, path) = self.debug_file();
-            Dwarf::load(elf, debug_file::supplement(elf, path, &self.debug_folder))
+            Dwarf::load(elf, debug_file::supplement(elf, path, &self.debug_folder), &self.path)
         };
         self.dwarf.get_or_init(load).as_ref()
     }
@@ -213,6 +254,7 @@ fn is_for_names(section: &str) -> bool {
         ".gnu_debug",
     ];
     PREFIXES.iter().any(|prefix| section.starts_with(prefix))
+        || crosscut_go::SECTION_NAMES.contains(&section)
 }
 
 impl fmt::Debug for Symbols {

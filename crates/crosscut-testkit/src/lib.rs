@@ -13,6 +13,17 @@ use std::path::{Path, PathBuf};
 
 use proptest::test_runner::{Config, RngSeed};
 
+/// The releases of Python that `--full` installs as `python-RELEASE`, with their minor versions.
+pub const PYTHONS: [(&str, u8); 7] = [
+    ("3.9", 9),
+    ("3.10", 10),
+    ("3.11", 11),
+    ("3.12", 12),
+    ("3.13", 13),
+    ("3.14", 14),
+    ("3.14t", 14),
+];
+
 /// The root of the workspace.
 pub fn workspace() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).expect("crates lie two folders deep")

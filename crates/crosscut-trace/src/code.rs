@@ -80,7 +80,8 @@ pub enum FunctionKind {
     Profiler,
     /// Named by a language runtime, such as a Python function or a Java method.
     Managed,
-    /// Not code: the root of each stack that could not be walked to its thread's start.
+    /// Not code: the root of each stack that could not be walked to its thread's start, or the frame
+    /// beneath that root that names the thread.
     Truncated,
     /// The system call in which a thread was blocked, named like `sys_read`.
     SystemCall,

@@ -1,9 +1,11 @@
 //! Prints this thread's stack in the form that `addr2line` takes.
 
 fn main() {
-    let (mut own, mut frames) = (crosscut_unwind::OwnStack::new(), Vec::new());
-    own.walk(&mut frames);
-    for (image, address) in frames.iter().filter_map(|&frame| own.space().locate(frame)) {
+    let mut own = crosscut_unwind::OwnStack::new();
+    let mut stack = crosscut_unwind::Stack::default();
+    own.walk(&mut stack);
+    for (image, address) in stack.addresses().iter().filter_map(|&frame| own.space().locate(frame))
+    {
         println!("{} {address:#x}", image.path().display());
     }
 }

@@ -11,7 +11,7 @@
 
 use framehop::FrameAddress;
 
-use crate::{AddressSpace, Registers, Truncation, Walker};
+use crate::{AddressSpace, Registers, Stack, Truncation, Walker};
 
 /// Below every stack, so that a rule which needs the frame pointer fails. 0 would mean "outermost".
 const UNKNOWN_FRAME_POINTER: u64 = 8;
@@ -35,51 +35,68 @@ const PROBE_STEP: u64 = 4096;
 const PROLOGUE_BYTES: u64 = 48;
 
 impl Walker {
-    /// Fills `frames`, innermost first. `read` gives the word at any address of the thread's process.
+    /// Fills `stack`. `read` gives the eight bytes at any address of the thread's process.
     ///
     /// # Errors
     ///
-    /// If the walk did not reach the thread's start. `frames` then holds the innermost ones.
+    /// If the walk did not reach the thread's start. `stack` then holds the innermost frames.
     pub fn walk_blocked(
         &mut self,
         space: &AddressSpace,
         ip: u64,
         sp: u64,
         read: impl Fn(u64) -> Option<u64>,
-        frames: &mut Vec<u64>,
+        stack: &mut Stack,
     ) -> Result<(), Truncation> {
-        let read_stack = |address: u64| (address >= sp).then(|| read(address))?;
+        let read_stack =
+            &|address: u64| Some(space.word_of((address >= sp).then(|| read(address))??));
         let mut state = Registers { ip, sp, fp: UNKNOWN_FRAME_POINTER, lr: 0 }.for_framehop();
-        frames.clear();
+        stack.truncate(0);
         let leaf = FrameAddress::InstructionPointer(ip);
-        let Err(truncation) = self.follow_from(space, leaf, &mut state, read_stack, frames) else {
+        let Err(truncation) = self.follow_from(space, leaf, &mut state, read_stack, stack) else {
             return Ok(());
         };
         let lacks_pointer = Registers::frame_pointer(&state) == UNKNOWN_FRAME_POINTER;
-        let Some((&stuck, inner)) = frames.split_last().filter(|_| lacks_pointer) else {
-            return Err(truncation);
-        };
-
-        let lowest = state.sp().saturating_add(locals_bytes(stuck, &read).unwrap_or(0));
-        let has_return_address = |slot: &u64| {
-            let word = read_stack(slot.saturating_add(8));
-            word.is_some_and(|word| space.locate(word).is_some())
-        };
-        let slots = (lowest..lowest.saturating_add(SEARCHED_BYTES)).step_by(8);
-        let slots = slots.take_while(|&slot| read_stack(slot).is_some());
-        let frame = match FrameAddress::from_return_address(stuck.saturating_add(1)) {
-            Some(caller) if !inner.is_empty() => caller,
-            _ => leaf,
-        };
-        for fp in slots.filter(has_return_address).take(MOST_GUESSES) {
-            let registers = Registers { ip: frame.address(), sp: state.sp(), fp, lr: 0 };
-            let mut guessed = inner.to_vec();
-            if self.follow(space, frame, registers, read_stack, &mut guessed).is_ok() {
-                *frames = guessed;
+        if let Some(&stuck) = stack.addresses().last().filter(|_| lacks_pointer) {
+            let lowest = state.sp().saturating_add(locals_bytes(stuck, &read).unwrap_or(0));
+            if self.find_frame_pointer(space, state.sp(), lowest, read_stack, stack) {
                 return Ok(());
             }
         }
-        Err(truncation)
+        self.guess_callers(space, UNKNOWN_FRAME_POINTER, truncation, read_stack, stack)
+    }
+
+    /// Says whether it completed `stack`, whose last frame has the stack pointer `sp`.
+    fn find_frame_pointer(
+        &mut self,
+        space: &AddressSpace,
+        sp: u64,
+        lowest: u64,
+        read: &impl Fn(u64) -> Option<u64>,
+        stack: &mut Stack,
+    ) -> bool {
+        let Some((&stuck, inner)) = stack.addresses().split_last() else { return false };
+        let word_bytes = space.word_bytes();
+        let has_return_address = |slot: &u64| {
+            read(slot.saturating_add(word_bytes)).is_some_and(|word| space.locate(word).is_some())
+        };
+        let slots = (lowest..lowest.saturating_add(SEARCHED_BYTES)).step_by(word_bytes as usize);
+        let slots = slots.take_while(|&slot| read(slot).is_some());
+        let frame = match FrameAddress::from_return_address(stuck.saturating_add(1)) {
+            Some(caller) if !inner.is_empty() => caller,
+            _ => FrameAddress::InstructionPointer(stuck),
+        };
+        let known = inner.len();
+        let mut guessed = stack.clone();
+        for fp in slots.filter(has_return_address).take(MOST_GUESSES) {
+            guessed.truncate(known);
+            let registers = Registers { ip: frame.address(), sp, fp, lr: 0 };
+            if self.follow(space, frame, registers, read, &mut guessed).is_ok() {
+                *stack = guessed;
+                return true;
+            }
+        }
+        false
     }
 }
 

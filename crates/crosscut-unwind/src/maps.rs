@@ -34,16 +34,22 @@ impl Mapping {
     }
 
     fn read(path: impl AsRef<Path>) -> io::Result<Vec<Self>> {
-        Ok(fs::read(path)?.split(|&byte| byte == b'\n').filter_map(Self::parse).collect())
+        Self::read_with(path.as_ref(), 'x')
     }
 
-    fn parse(line: &[u8]) -> Option<Self> {
+    /// The mappings in a `maps` file that have this permission.
+    pub(crate) fn read_with(path: &Path, permission: char) -> io::Result<Vec<Self>> {
+        let parse = |line| Self::parse(line, permission);
+        Ok(fs::read(path)?.split(|&byte| byte == b'\n').filter_map(parse).collect())
+    }
+
+    fn parse(line: &[u8], permission: char) -> Option<Self> {
         let mut fields = line.splitn(6, |&byte| byte == b' ');
         let mut text = || str::from_utf8(fields.next()?).ok();
         let ((start, end), permissions, offset) = (text()?.split_once('-')?, text()?, text()?);
         let hex = |digits| u64::from_str_radix(digits, 16).ok();
         let path = fields.nth(2).unwrap_or_default().trim_ascii_start();
-        permissions.contains('x').then_some(Self {
+        permissions.contains(permission).then_some(Self {
             range: hex(start)?..hex(end)?,
             offset: hex(offset)?,
             path: OsStr::from_bytes(path).into(),
@@ -63,8 +69,9 @@ impl Mapping {
 
     /// Opens the first of `links` that leads to its file.
     pub fn open_by_link(&self, links: impl IntoIterator<Item = PathBuf>) -> Option<File> {
-        let leads_here = |link: &PathBuf| link.read_link().is_ok_and(|target| target == self.path);
-        File::open(links.into_iter().find(leads_here)?).ok()
+        let leads_here =
+            |link: &PathBuf| link.read_link().is_ok_and(|target| is_same_file(&target, &self.path));
+        Self::open(&links.into_iter().find(leads_here)?).ok()
     }
 
     /// Opens the file at a mapping's `path`. For the vDSO it is a copy of this process's.
@@ -86,4 +93,13 @@ impl Mapping {
         copy.write_all(&bytes)?;
         Ok(copy)
     }
+}
+
+/// The kernel adds a suffix to a file's path from the moment that the file is deleted.
+pub(crate) fn is_same_file(first: &Path, second: &Path) -> bool {
+    fn stem(path: &Path) -> &[u8] {
+        let bytes = path.as_os_str().as_bytes();
+        bytes.strip_suffix(b" (deleted)").unwrap_or(bytes)
+    }
+    stem(first) == stem(second)
 }

@@ -7,7 +7,7 @@ use std::{
     mem::MaybeUninit,
     ops::Range,
     os::unix::ffi::OsStrExt,
-    path::PathBuf,
+    path::{Path, PathBuf},
     ptr,
     sync::{Arc, Mutex},
 };
@@ -15,7 +15,7 @@ use std::{
 use crosscut_guest::on_own_stack;
 use framehop::FrameAddress;
 
-use crate::{AddressSpace, FileStamp, Image, Mapping, Registers, Walker};
+use crate::{AddressSpace, FileStamp, Image, Mapping, Registers, Stack, Walker, rebuild_file};
 
 /// Tables up to this size are copied as soon as their library is seen. Plug-ins and generated
 /// code, which are the files that get deleted, have small ones.
@@ -49,17 +49,17 @@ impl OwnStack {
         own
     }
 
-    /// Fills `frames` as [`Walker::walk`] does, starting in the caller, and says whether it reached
+    /// Fills `stack` as [`Walker::walk`] does, starting in the caller, and says whether it reached
     /// the thread's start.
     ///
     /// On a stack that the program made itself, as for a coroutine, it finds no callers.
     #[inline(always)]
-    pub fn walk(&mut self, frames: &mut Vec<u64>) -> bool {
-        self.walk_from(Registers::here(), frames)
+    pub fn walk(&mut self, stack: &mut Stack) -> bool {
+        self.walk_from(Registers::here(), stack)
     }
 
     #[inline(never)]
-    fn walk_from(&mut self, here: Registers, frames: &mut Vec<u64>) -> bool {
+    fn walk_from(&mut self, here: Registers, stack: &mut Stack) -> bool {
         let room = if self.bounds.contains(&here.sp) { self.bounds.end - here.sp } else { 0 };
         let read = |address: u64| {
             let is_live = address.wrapping_sub(here.sp) < room.saturating_sub(7);
@@ -68,9 +68,9 @@ impl OwnStack {
                 ptr::with_exposed_provenance::<u64>(address as usize).read_unaligned()
             })
         };
-        frames.clear();
+        stack.truncate(0);
         let start = FrameAddress::InstructionPointer(here.ip);
-        self.walker.follow(&self.loaded.space, start, here, read, frames).is_ok()
+        self.walker.follow(&self.loaded.space, start, here, &read, stack).is_ok()
     }
 
     /// The code that walks know of.
@@ -139,9 +139,10 @@ impl Loaded {
 
 fn read_image(mapping: &Mapping) -> Option<Image> {
     let file = match mapping.is_in_memory() {
-        true => mapping.open_by_link(library_paths())?,
-        false => mapping.has_file().then(|| Mapping::open(&mapping.path))?.ok()?,
+        true => mapping.open_by_link(library_paths()),
+        false => mapping.has_file().then(|| Mapping::open(&mapping.path))?.ok(),
     };
+    let file = file.or_else(|| rebuild_file(Path::new("/proc/thread-self"), mapping))?;
     let path = mapping.path.clone();
     let image = Image::read(&file, &mapping.path, move || Mapping::open(&path).ok())?;
     image.copy_tables(&file, if mapping.path.is_file() { SMALL_TABLES_BYTES } else { u64::MAX });

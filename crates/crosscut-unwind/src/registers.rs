@@ -51,6 +51,10 @@ impl Registers {
         UnwindRegsNative::new(self.ip, self.sp, self.fp)
     }
 
+    pub(crate) fn of_framehop(ip: u64, registers: &UnwindRegsNative) -> Self {
+        Self { ip, sp: registers.sp(), fp: registers.bp(), lr: 0 }
+    }
+
     #[inline]
     pub(crate) fn frame_pointer(registers: &UnwindRegsNative) -> u64 {
         registers.bp()
@@ -91,6 +95,10 @@ impl Registers {
         // Linux gives programs 48 bits of address, and signs return addresses in those above.
         let mask = framehop::aarch64::PtrAuthMask(u64::MAX >> 16);
         UnwindRegsNative::new_with_ptr_auth_mask(mask, self.lr, self.sp, self.fp)
+    }
+
+    pub(crate) fn of_framehop(ip: u64, registers: &UnwindRegsNative) -> Self {
+        Self { ip, sp: registers.sp(), fp: registers.fp(), lr: registers.lr() }
     }
 
     #[inline]

@@ -13,6 +13,9 @@ pub struct AddressSpace {
     regions: Vec<Region>,
     pub(crate) unwinder: UnwinderNative<Section, SmallRows>,
     pub(crate) has_python: bool,
+    /// Whether any image has tables that framehop does not read.
+    pub(crate) has_other_tables: bool,
+    is_32_bit: bool,
 }
 
 #[derive(Clone)]
@@ -34,9 +37,36 @@ impl AddressSpace {
         }
         if let Some((address, image)) = image.and_then(|i| Some((i.address_of(mapping)?, i))) {
             self.has_python |= is_python(&image);
+            self.has_other_tables |= image.tables.has_others();
+            self.is_32_bit |= image.tables.is_32_bit;
             self.unwinder.add_module(image.module(range.clone(), address));
             self.regions.insert(first, Region { range, address, image });
         }
+    }
+
+    /// The size of the process's pointers.
+    #[inline]
+    pub fn word_bytes(&self) -> u64 {
+        if self.is_32_bit { 4 } else { 8 }
+    }
+
+    /// The word that is first in these eight bytes of its memory.
+    #[inline]
+    pub(crate) fn word_of(&self, bytes: u64) -> u64 {
+        if self.is_32_bit { bytes & u64::from(u32::MAX) } else { bytes }
+    }
+
+    /// Each mapping of a file that is named like Python, with how far it is from where its file says.
+    pub fn pythons(&self) -> impl Iterator<Item = (&Arc<Image>, Range<u64>, u64)> {
+        let regions = if self.has_python { &self.regions[..] } else { &[] };
+        let pythons = regions.iter().filter(|region| is_python(&region.image));
+        pythons.map(|it| (&it.image, it.range.clone(), it.range.start.wrapping_sub(it.address)))
+    }
+
+    /// Whether it has any such mapping.
+    #[inline]
+    pub fn has_python(&self) -> bool {
+        self.has_python
     }
 
     /// The image that holds `address`, and that address as the image states it.
@@ -49,6 +79,6 @@ impl AddressSpace {
 }
 
 pub(crate) fn is_python(image: &Image) -> bool {
-    let name = image.path().file_name().unwrap_or_default().as_encoded_bytes();
-    name.strip_prefix(b"lib").unwrap_or(name).starts_with(b"python")
+    let name = image.path().file_name().unwrap_or_default().to_string_lossy();
+    crosscut_libraries::is_python(&name)
 }

@@ -1,15 +1,25 @@
 //! Walks one stack.
+//!
+//! Each step goes from a frame to its caller's, by the first of these that applies:
+//!
+//! 1. The frame is a [signal's](crate::signal_frame), or one of Python's trampolines.
+//! 2. A table that framehop does not read has a [rule](crate::rule) for it.
+//! 3. framehop follows `.eh_frame`, or else the frame pointer.
+//!
+//! If that stops short, callers are [guessed](crate::guess).
 
 use framehop::{CacheNative, FrameAddress, UnwindRegsNative, Unwinder};
 
-use crate::{AddressSpace, Registers, space::is_python, storage::SmallRows};
+use crate::{
+    AddressSpace, Registers, Stack,
+    rule::{KnownCode, Rule},
+    signal_frame,
+    space::is_python,
+    storage::SmallRows,
+};
 
 /// A deeper stack keeps its innermost frames and counts as truncated.
 const MOST_FRAMES: usize = 1024;
-/// How far past its entry point a program can be while it has no caller.
-const START_UP_BYTES: u64 = 128;
-/// How many words that look like return addresses are tried, above code without tables.
-const MOST_GUESSES: usize = 24;
 
 /// Why a walk did not reach its thread's start.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -18,131 +28,202 @@ pub enum Truncation {
     TooManyFrames,
     /// The next frame lies outside what can be read of the stack.
     EndOfStack,
-    /// The outermost frame that was found is in code that has no unwind tables.
+    /// It passes through code that has no unwind tables.
     NoTables,
-    /// That frame's tables have no rule that can be followed.
+    /// The outermost frame that was found has no rule that can be followed.
     NoRule,
+    /// That frame moved to this stack from another, as Go's runtime does.
+    SwitchedStacks,
 }
 
 /// Walks stacks, and remembers the rule for each address that it has met.
 #[derive(Default)]
 pub struct Walker {
     cache: CacheNative<SmallRows>,
+    pub(crate) known: KnownCode,
 }
 
+/// The caller's frame, or `None` at the thread's start.
+type Caller = Result<Option<FrameAddress>, Truncation>;
+
 impl Walker {
-    /// Fills `frames`, innermost first, from a copy of the stack that starts at its pointer.
-    ///
-    /// A caller's frame is its return address less one, which lies in the call.
+    /// Fills `stack`. `read` gives the eight bytes at an address of the thread's stack.
     ///
     /// # Errors
     ///
-    /// If the walk did not reach the thread's start. `frames` then holds the innermost ones.
+    /// If the walk did not reach the thread's start. `stack` then holds the innermost frames.
     pub fn walk(
         &mut self,
         space: &AddressSpace,
         registers: Registers,
-        stack: &[u8],
-        frames: &mut Vec<u64>,
+        read: impl Fn(u64) -> Option<u64>,
+        stack: &mut Stack,
     ) -> Result<(), Truncation> {
-        let read = |address: u64| {
-            let bytes = stack.get(address.checked_sub(registers.sp)? as usize..)?;
-            Some(u64::from_ne_bytes(*bytes.first_chunk()?))
-        };
-        frames.clear();
+        let read = |address| read(address).map(|bytes| space.word_of(bytes));
+        stack.truncate(0);
         let leaf = FrameAddress::InstructionPointer(registers.ip);
-        let Err(truncation) = self.follow(space, leaf, registers, read, frames) else {
-            return Ok(());
-        };
-        let has_tables =
-            |address| space.locate(address).is_some_and(|(image, _)| image.has_tables());
-        if has_tables(registers.ip) {
-            return Err(truncation);
-        }
-        // A CPU driver's kernels have neither tables nor frame pointers. Their caller is taken to
-        // be the first word on the stack from which a walk reaches the thread's start.
-        let slots = (registers.sp..).step_by(8).map_while(|slot| Some((slot, read(slot)?)));
-        let mut guessed = Vec::new();
-        for (slot, ip) in slots.filter(|&(_, word)| has_tables(word)).take(MOST_GUESSES) {
-            for fp in read(slot.wrapping_sub(8)).into_iter().chain([registers.fp]) {
-                let Some(caller) = FrameAddress::from_return_address(ip) else { continue };
-                guessed.splice(.., [registers.ip]);
-                let at_caller = Registers { ip, sp: slot + 8, fp, lr: ip };
-                if self.follow(space, caller, at_caller, read, &mut guessed).is_ok() {
-                    *frames = guessed;
-                    return Ok(());
-                }
+        let walked = match self.caller_of_framed_leaf(space, registers, &read) {
+            Some((caller, at_caller)) => {
+                stack.push(registers.ip, registers.sp);
+                self.follow(space, caller, at_caller, &read, stack)
             }
-        }
-        // What frame pointers gave is noise, unless the code is a JIT compiler's, which may keep them.
-        if space.locate(registers.ip).is_some() {
-            frames.truncate(1);
-        }
-        Err(Truncation::NoTables)
+            None => self.follow(space, leaf, registers, &read, stack),
+        };
+        walked.or_else(|truncation| match truncation {
+            Truncation::TooManyFrames | Truncation::SwitchedStacks => Err(truncation),
+            _ => self.guess_callers(space, registers.fp, truncation, &read, stack),
+        })
     }
 
+    /// framehop takes running code that its file's tables leave out to have no frame. That cannot be
+    /// if the top of the stack is no return address, and then the frame pointer is followed.
+    fn caller_of_framed_leaf(
+        &mut self,
+        space: &AddressSpace,
+        registers: Registers,
+        read: &impl Fn(u64) -> Option<u64>,
+    ) -> Option<(FrameAddress, Registers)> {
+        let is_framed = cfg!(target_arch = "x86_64")
+            && space.locate(registers.ip).is_some()
+            && space.locate(read(registers.sp)?).is_none()
+            && !self.is_described(space, registers.ip);
+        let rule = is_framed.then(|| Rule::by_frame_pointer(space.word_bytes().cast_signed()))?;
+        let caller = rule.apply(registers, read).ok()??;
+        Some((FrameAddress::from_return_address(caller.ip)?, caller))
+    }
+
+    /// Adds `frame` and its callers to `stack`.
     #[inline]
     pub(crate) fn follow(
         &mut self,
         space: &AddressSpace,
         frame: FrameAddress,
         registers: Registers,
-        read: impl Fn(u64) -> Option<u64>,
-        frames: &mut Vec<u64>,
+        read: &impl Fn(u64) -> Option<u64>,
+        stack: &mut Stack,
     ) -> Result<(), Truncation> {
-        self.follow_from(space, frame, &mut registers.for_framehop(), read, frames)
+        self.follow_from(space, frame, &mut registers.for_framehop(), read, stack)
     }
 
-    /// If the walk stops short, `state` is left as it is in the last of the `frames`.
+    /// If the walk stops short, `state` is left as it is in the last frame.
     #[inline]
     pub(crate) fn follow_from(
         &mut self,
         space: &AddressSpace,
         mut frame: FrameAddress,
         state: &mut UnwindRegsNative,
-        read: impl Fn(u64) -> Option<u64>,
-        frames: &mut Vec<u64>,
+        read: &impl Fn(u64) -> Option<u64>,
+        stack: &mut Stack,
     ) -> Result<(), Truncation> {
-        while frames.len() < MOST_FRAMES {
-            let address = frame.address_for_lookup();
-            frames.push(address);
-            let fp = Registers::frame_pointer(state);
-            let mut has_read = false;
-            let mut has_left_stack = false;
-            let caller = match python_caller(space, address, state.sp(), fp, &read) {
-                Some(registers) => {
-                    *state = registers.for_framehop();
-                    Ok(Some(registers.ip))
-                }
-                None => space.unwinder.unwind_frame(frame, state, &mut self.cache, &mut |at| {
-                    has_read = true;
-                    read(at).ok_or_else(|| has_left_stack = true)
-                }),
+        while stack.len() < MOST_FRAMES {
+            stack.push(frame.address_for_lookup(), state.sp());
+            let caller = match self.unusual_caller(space, frame, state, read) {
+                Some(caller) => caller,
+                None => self.usual_caller(space, frame, state, read),
             };
-            match caller.map(|caller| caller.and_then(FrameAddress::from_return_address)) {
+            match caller {
                 Ok(Some(caller)) => frame = caller,
-                // Only the rule that marks a thread's first function ends a walk without a read.
-                // The dynamic linker's entry point has no rule at all.
-                ended => {
-                    let Some((image, own)) = space.locate(address) else {
-                        return Err(Truncation::NoTables);
-                    };
-                    let is_first_function = ended.is_ok() && !has_read && image.has_tables();
-                    let is_entry =
-                        image.entry != 0 && own.wrapping_sub(image.entry) < START_UP_BYTES;
-                    return if is_first_function || is_entry {
-                        Ok(())
-                    } else if !image.has_tables() {
-                        Err(Truncation::NoTables)
-                    } else if has_left_stack {
-                        Err(Truncation::EndOfStack)
-                    } else {
-                        Err(Truncation::NoRule)
-                    };
+                Ok(None) => return Ok(()),
+                // The dynamic linker's entry point has no rule at all, and nor has musl's.
+                Err(Truncation::NoRule | Truncation::NoTables | Truncation::EndOfStack)
+                    if self.is_undescribed_start(space, frame.address_for_lookup()) =>
+                {
+                    return Ok(());
                 }
+                Err(truncation) => return Err(truncation),
             }
         }
         Err(Truncation::TooManyFrames)
+    }
+
+    #[cold]
+    fn is_undescribed_start(&mut self, space: &AddressSpace, address: u64) -> bool {
+        let is_at_entry = space.locate(address).is_some_and(|(image, own)| image.is_at_entry(own));
+        is_at_entry || !self.is_described(space, address) && self.is_start(space, address)
+    }
+
+    #[inline(always)]
+    fn usual_caller(
+        &mut self,
+        space: &AddressSpace,
+        frame: FrameAddress,
+        state: &mut UnwindRegsNative,
+        read: &impl Fn(u64) -> Option<u64>,
+    ) -> Caller {
+        let mut has_read = false;
+        let mut has_left_stack = false;
+        let caller = space.unwinder.unwind_frame(frame, state, &mut self.cache, &mut |at| {
+            has_read = true;
+            read(at).ok_or_else(|| has_left_stack = true)
+        });
+        let caller = caller.map(|caller| caller.and_then(FrameAddress::from_return_address));
+        if let Ok(Some(caller)) = caller {
+            return Ok(Some(caller));
+        }
+        match space.locate(frame.address_for_lookup()) {
+            // Only the rule that marks a thread's first function ends a walk without a read.
+            Some((image, _)) if image.has_tables() => match caller {
+                Ok(_) if !has_read => Ok(None),
+                _ if has_left_stack => Err(Truncation::EndOfStack),
+                _ => Err(Truncation::NoRule),
+            },
+            _ => Err(Truncation::NoTables),
+        }
+    }
+
+    /// `None` if the frame is for framehop.
+    #[inline(always)]
+    fn unusual_caller(
+        &mut self,
+        space: &AddressSpace,
+        frame: FrameAddress,
+        state: &mut UnwindRegsNative,
+        read: &impl Fn(u64) -> Option<u64>,
+    ) -> Option<Caller> {
+        if let Some(interrupted) =
+            signal_frame::saved_registers(state.sp(), space.word_bytes(), read)
+            && self.is_signal_trampoline(space, frame.address())
+        {
+            *state = interrupted.for_framehop();
+            return Some(Ok(Some(FrameAddress::InstructionPointer(interrupted.ip))));
+        }
+        let address = frame.address_for_lookup();
+        let fp = Registers::frame_pointer(state);
+        let caller = match python_caller(space, address, state.sp(), fp, read) {
+            Some(registers) => Ok(Some(registers)),
+            None if space.has_other_tables => self.caller_by_rule(space, frame, state, read)?,
+            None => return None,
+        };
+        if let Ok(Some(registers)) = caller {
+            *state = registers.for_framehop();
+        }
+        Some(caller.map(|caller| FrameAddress::from_return_address(caller?.ip)))
+    }
+
+    #[inline(never)]
+    fn caller_by_rule(
+        &mut self,
+        space: &AddressSpace,
+        frame: FrameAddress,
+        state: &UnwindRegsNative,
+        read: &impl Fn(u64) -> Option<u64>,
+    ) -> Option<Result<Option<Registers>, Truncation>> {
+        let now = Registers::of_framehop(frame.address(), state);
+        let place = space.locate(frame.address_for_lookup());
+        match place.and_then(|(image, own)| self.known.rule(image, own)) {
+            Some(rule) => Some(rule.apply(now, read)),
+            None if space.word_bytes() == 8 => None,
+            // The C library marks a new thread's first frame in this way.
+            None if now.fp == 0 && place.is_some() => Some(Ok(None)),
+            None => Some(Rule::by_frame_pointer(4).apply(now, read).or(Err(Truncation::NoTables))),
+        }
+    }
+
+    #[cold]
+    fn is_signal_trampoline(&mut self, space: &AddressSpace, address: u64) -> bool {
+        let code =
+            space.locate(address).and_then(|(image, own)| self.known.surroundings(image, own));
+        code.is_some_and(|code| signal_frame::is_trampoline(&code.after))
     }
 }
 

@@ -2,16 +2,16 @@
 
 use std::hint::black_box;
 
-use crosscut_unwind::OwnStack;
+use crosscut_unwind::{OwnStack, Stack};
 
 #[inline(never)]
 fn descend(depth: usize, own: &mut OwnStack) -> (usize, bool) {
     if depth > 0 {
         return black_box(descend(black_box(depth - 1), own));
     }
-    let mut frames = Vec::new();
-    let is_complete = own.walk(&mut frames);
-    (frames.len(), is_complete)
+    let mut stack = Stack::default();
+    let is_complete = own.walk(&mut stack);
+    (stack.addresses().len(), is_complete)
 }
 
 #[test]

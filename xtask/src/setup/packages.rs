@@ -40,6 +40,9 @@ pub(crate) const PROGRAMS: &[Package] = &[
     program("clpeak", "clpeak", "clpeak"),
     program("time", "time", "GNU time"),
     program("g++", "g++", "a C++ compiler"),
+    program("go", "golang-go", "Go"),
+    program("javac", "default-jdk-headless", "a Java development kit"),
+    program("ffmpeg", "ffmpeg", "FFmpeg, with its OpenCL filters"),
 ];
 
 /// What the benchmarks compare with. Ubuntu calls it `linux-tools-generic`.
@@ -63,8 +66,12 @@ pub(crate) const TESTS: &[Package] = &[
     program("papi_avail", "papi-tools", "PAPI's utilities"),
     program("clinfo", "clinfo", "clinfo"),
     program("chromium", "chromium", "Chromium"),
-    program("go", "golang-go", "Go"),
-    program("javac", "default-jdk-headless", "a Java development kit"),
+    library("libc6-dev-i386-cross", "the C library for 32-bit x86"),
+    program("i686-linux-gnu-gcc", "gcc-i686-linux-gnu", "a C compiler for 32-bit x86"),
+    program("musl-gcc", "musl-tools", "musl's C compiler"),
+    program("gfortran", "gfortran", "a Fortran compiler"),
+    program("debuginfod-find", "debuginfod", "elfutils' debuginfod client"),
+    program("xz", "xz-utils", "xz"),
     program("dwz", "dwz", "dwz, the DWARF compressor"),
     program("node", "nodejs", "Node.js"),
     program("npm", "npm", "npm"),

@@ -98,11 +98,22 @@ pub(crate) const SEMVER_CHECKS: Tool = Tool {
     packages: "cargo-semver-checks@0.47.0",
 };
 
-/// Newer runtimes than Debian's.
+/// Other runtimes than Debian's.
 pub(crate) const CONDA: &[Tool] = &[
     Tool { folder: "papi-7.2", installer: Installer::Conda, packages: "papi=7.2.0" },
     Tool { folder: "pocl-7", installer: Installer::Conda, packages: "pocl-cpu=7 ocl-icd" },
+    Tool { folder: "python-3.8", installer: Installer::Conda, packages: "python=3.8" },
+    Tool { folder: "python-3.9", installer: Installer::Conda, packages: "python=3.9" },
+    Tool { folder: "python-3.10", installer: Installer::Conda, packages: "python=3.10" },
+    Tool { folder: "python-3.11", installer: Installer::Conda, packages: "python=3.11" },
     Tool { folder: "python-3.12", installer: Installer::Conda, packages: "python=3.12 pyopencl" },
+    Tool { folder: "python-3.13", installer: Installer::Conda, packages: "python=3.13" },
+    Tool { folder: "python-3.14", installer: Installer::Conda, packages: "python=3.14" },
+    Tool {
+        folder: "python-3.14t",
+        installer: Installer::Conda,
+        packages: "python-freethreading=3.14",
+    },
 ];
 
 /// The workspace's `rust-version` with other targets, and a later one, as that has no macOS target.

@@ -78,7 +78,8 @@ pub(super) struct Events<'a, W> {
     out: W,
     separator: &'static str,
     pids: (Numbers, HashMap<Option<Id<Process>>, u64>),
-    tids: (Numbers, HashMap<Lane, (u64, u64)>),
+    /// Each process has its own thread IDs, since those of two hosts can be the same.
+    tids: (HashMap<u64, Numbers>, HashMap<Lane, (u64, u64)>),
 }
 
 impl<'a, W: Write> Events<'a, W> {
@@ -120,7 +121,16 @@ impl<'a, W: Write> Events<'a, W> {
 
     fn open(&mut self, lane: Lane) -> io::Result<(u64, u64)> {
         let trace = self.trace;
-        let (track, suffix) = match lane {
+        // Samples come last, so by now it is known whether their thread has a row of its own.
+        let shown_as = match lane {
+            Lane::Samples(thread)
+                if !self.tids.1.contains_key(&Lane::Main(Track::Thread(thread))) =>
+            {
+                Lane::Main(Track::Thread(thread))
+            }
+            _ => lane,
+        };
+        let (track, suffix) = match shown_as {
             Lane::Main(track) => (track, String::new()),
             Lane::Overflow(track, lane) => (track, format!(" ({})", lane + 1)),
             Lane::Samples(thread) if trace.run.sampling.is_none() => {
@@ -128,11 +138,12 @@ impl<'a, W: Write> Events<'a, W> {
             }
             Lane::Samples(thread) => (Track::Thread(thread), " (samples)".into()),
         };
-        let real = match lane {
+        let real = match shown_as {
             Lane::Main(Track::Thread(thread)) => Some(trace.threads[thread].tid),
             _ => None,
         };
-        let (pid, tid) = (self.pid(track.process(trace))?, self.tids.0.take(real));
+        let pid = self.pid(track.process(trace))?;
+        let tid = self.tids.0.entry(pid).or_default().take(real);
         self.tids.1.insert(lane, (pid, tid));
         let name = Event::naming("thread_name", track.name(trace) + &suffix);
         self.emit(&Event { pid, tid, ..name }).map(|()| (pid, tid))

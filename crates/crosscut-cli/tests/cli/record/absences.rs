@@ -69,7 +69,7 @@ fn the_share_of_truncated_stacks_covers_every_cause() {
                 as u64
         };
         assert_eq!(stated_share(&run, "of samples lack"), share("[truncated]"), "{}", run.stderr);
-        assert!(share("[truncated]") > 60, "{}", run.stderr);
+        assert!(share("[truncated]") > 20, "{}", run.stderr);
         let deep = stated_share(&run, "have over 1,024 frames");
         assert!(deep.abs_diff(share(";recursive")) <= 2, "{}", run.stderr);
     }

@@ -3,6 +3,7 @@
 use std::{
     fs::{self, File},
     io::{BufRead, BufReader, Read, Write},
+    os::unix::fs::PermissionsExt,
     path::Path,
     process::{Child, ChildStdin, ChildStdout, Command, Output, Stdio},
     thread,
@@ -45,6 +46,21 @@ pub(crate) fn recorder(
 pub(crate) fn record_under(limits: &[&str], options: &[&str], command: &[&str]) -> Recorded {
     let sandbox = Sandbox::new();
     let output = recorder(&sandbox, limits, options, command).output().unwrap();
+    Recorded::read(sandbox, output).succeeded()
+}
+
+/// Records as `nobody` if the tests run as root, beside copies of `files` that anyone can reach.
+pub(crate) fn record_as_ordinary_user(
+    limits: &[&str],
+    files: &[&str],
+    command: &[&str],
+) -> Recorded {
+    let sandbox = Sandbox::new();
+    fs::set_permissions(sandbox.path("."), fs::Permissions::from_mode(0o777)).unwrap();
+    stdout_of(Command::new("install").arg(CROSSCUT).args(files).arg(sandbox.path(".")));
+    let command = [&["./crosscut", "record"], command].concat();
+    let mut recorder = confined(&sandbox, &[limits, &["ordinary"]].concat(), &command);
+    let output = recorder.env("POCL_CACHE_DIR", sandbox.path("cache")).output().unwrap();
     Recorded::read(sandbox, output).succeeded()
 }
 

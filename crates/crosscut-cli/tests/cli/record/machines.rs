@@ -1,10 +1,11 @@
 //! Recording on a machine that the user does not administer.
 
-use std::{fs, os::unix::fs::PermissionsExt, process::Command};
+use std::{fs, os::unix::fs::PermissionsExt};
 
 use super::{
     confined::{
-        CROSSCUT, JOURNAL, Live, SAMPLERS, confined, names_in, puppet, record_under, recorder, send,
+        JOURNAL, Live, SAMPLERS, confined, names_in, puppet, record_as_ordinary_user, record_under,
+        recorder, send,
     },
     programs::build,
     recorded::Recorded,
@@ -25,25 +26,18 @@ fn assert_whole(run: &Recorded) {
     assert!(run.number("functions", "first", "total_samples") > 0, "{}", run.stderr);
 }
 
-/// Records as `nobody` if the tests run as root, from copies that anyone can reach.
-fn record_as_ordinary_user(limits: &[&str]) -> Recorded {
-    let sandbox = Sandbox::new();
-    fs::set_permissions(sandbox.path("."), fs::Permissions::from_mode(0o777)).unwrap();
-    stdout_of(Command::new("install").args([CROSSCUT, &puppet()]).arg(sandbox.path(".")));
-    let command = [&["./crosscut", "record", "./puppet"], &WORK[..]].concat();
-    let mut recorder = confined(&sandbox, &[limits, &["ordinary"]].concat(), &command);
-    let output = recorder.env("POCL_CACHE_DIR", sandbox.path("cache")).output().unwrap();
-    Recorded::read(sandbox, output).succeeded()
+fn record_puppet_as_ordinary_user(limits: &[&str]) -> Recorded {
+    record_as_ordinary_user(limits, &[&puppet()], &[&["./puppet"], &WORK[..]].concat())
 }
 
 #[test]
 fn an_ordinary_user_gets_everything_from_either_sampler() {
-    SAMPLERS.into_iter().for_each(|limits| assert_whole(&record_as_ordinary_user(limits)));
+    SAMPLERS.into_iter().for_each(|limits| assert_whole(&record_puppet_as_ordinary_user(limits)));
 }
 
 #[test]
 fn no_locked_memory_is_no_obstacle() {
-    assert_whole(&record_as_ordinary_user(&["locked=0"]));
+    assert_whole(&record_puppet_as_ordinary_user(&["locked=0"]));
 }
 
 #[test]

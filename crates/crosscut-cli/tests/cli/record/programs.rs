@@ -8,7 +8,7 @@ use std::{
     sync::{Arc, Mutex, OnceLock},
 };
 
-use super::support::stdout_of;
+use super::support::{Sandbox, stdout_of};
 
 /// The path of a file in `programs/`.
 pub(crate) fn source(file: &str) -> String {
@@ -19,8 +19,14 @@ pub(crate) fn source(file: &str) -> String {
 ///
 /// It is named after the file, and is built once for each set of `flags`.
 pub(crate) fn build(file: &str, flags: &[&str]) -> String {
+    build_with(if file.ends_with(".c") { "cc" } else { "c++" }, file, flags)
+}
+
+/// As [`build`], with a compiler that takes GCC's flags.
+pub(crate) fn build_with(compiler: &str, file: &str, flags: &[&str]) -> String {
     static BUILT: Mutex<BTreeMap<String, Arc<OnceLock<String>>>> = Mutex::new(BTreeMap::new());
-    let variant = format!("{file}{}", flags.concat()).replace(|c: char| !c.is_alphanumeric(), "_");
+    let variant =
+        format!("{compiler}{file}{}", flags.concat()).replace(|c: char| !c.is_alphanumeric(), "_");
     let built = BUILT.lock().unwrap().entry(variant.clone()).or_default().clone();
     let compile = || {
         let folder = Path::new(env!("CARGO_TARGET_TMPDIR"))
@@ -28,7 +34,7 @@ pub(crate) fn build(file: &str, flags: &[&str]) -> String {
         fs::create_dir_all(&folder).unwrap();
         // Another test process may be running an earlier copy.
         let fresh = folder.join(std::process::id().to_string());
-        let mut compiler = Command::new(if file.ends_with(".c") { "cc" } else { "c++" });
+        let mut compiler = Command::new(compiler);
         compiler.args([
             "-O2",
             "-g",
@@ -49,6 +55,15 @@ pub(crate) fn build(file: &str, flags: &[&str]) -> String {
 /// As [`build`], for a program that links OpenCL.
 pub(crate) fn opencl(file: &str) -> String {
     build(file, &["-lOpenCL"])
+}
+
+/// Compiles `busy.go` in `folder` as `name`, with more arguments for `go build` before the file.
+pub(crate) fn busy_go(folder: &Sandbox, name: &str, arguments: &[&str]) -> String {
+    fs::copy(source("busy.go"), folder.path("busy.go")).unwrap();
+    let mut go = Command::new("go");
+    go.env("GOCACHE", format!("{}/go", env!("CARGO_TARGET_TMPDIR"))).current_dir(folder.path("."));
+    stdout_of(go.args(["build", "-o", name]).args(arguments).arg("busy.go"));
+    folder.path(name).into_os_string().into_string().unwrap()
 }
 
 /// Builds `annotated.c`, whose scenes are found by name.

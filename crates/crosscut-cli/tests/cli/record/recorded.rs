@@ -131,4 +131,31 @@ impl Recorded {
         let lines = text.lines().map(|line| line.rsplit_once(' ').unwrap());
         lines.map(|(stack, weight)| (stack.into(), weight.parse().unwrap())).collect()
     }
+
+    /// The weight of the whole stacks that have frames of these names, in this order from the root.
+    pub(crate) fn beneath(&self, weight: &str, path: &[&str]) -> u64 {
+        let follows_path = |stack: &str| {
+            let mut frames = stack.split(';');
+            !stack.starts_with("[truncated]")
+                && path.iter().all(|name| frames.any(|it| it == *name))
+        };
+        let stacks = self.folded(weight).into_iter();
+        stacks.filter(|(stack, _)| follows_path(stack)).map(|(_, weight)| weight).sum()
+    }
+
+    /// Asserts that the last function of `path` was sampled, nine times in ten beneath the others.
+    #[track_caller]
+    pub(crate) fn assert_called_through(&self, path: &[&str]) {
+        let stacks = self.folded("cpu");
+        let has_leaf = |stack: &str| stack.split(';').any(|frame| Some(&frame) == path.last());
+        let all: u64 = stacks.iter().filter(|(stack, _)| has_leaf(stack)).map(|it| it.1).sum();
+        let whole = self.beneath("cpu", path);
+        assert!(whole > 20 && whole * 10 >= all * 9, "{path:?} {stacks:#?}\n{}", self.stderr);
+    }
+
+    /// The messages of the notices that have this code.
+    pub(crate) fn notices(&self, code: &str) -> Vec<&str> {
+        let matching = self.list("notices").iter().filter(|notice| notice.field("code") == code);
+        matching.map(|notice| notice.field("message").as_str().unwrap()).collect()
+    }
 }

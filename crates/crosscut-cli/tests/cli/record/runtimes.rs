@@ -1,4 +1,4 @@
-//! Python's and Java's own functions in stacks.
+//! Functions that a runtime names itself, in a perf map or a jitdump.
 
 use std::{fs, path::PathBuf, process::Command};
 
@@ -100,6 +100,32 @@ fn a_java_method_with_a_few_slow_rounds_has_most_of_its_time() {
         stacks.filter(|(stack, _)| stack.contains(method)).map(|(_, samples)| samples).sum()
     };
     assert!(samples_in("fewRounds") > samples_in("slowRound") / 10 * 7, "{:?}", run.folded("cpu"));
+}
+
+#[test]
+fn a_java_method_that_works_in_stubs_has_most_of_its_time_and_unnamed_code_is_counted() {
+    let classes = Sandbox::new();
+    let folder = classes.path(".").into_os_string().into_string().unwrap();
+    stdout_of(Command::new("javac").args(["-d", &folder, &source("Phases.java")]));
+    let command = ["java", "-Xbatch", "-XX:-Inline", "-cp", &folder, "Phases"];
+    let run = record(&["--runtime-stacks"], &command);
+    for method in ["compute", "copy"] {
+        let sampled_ms = run.beneath("cpu", &[&format!("long Phases.{method}(long)")]);
+        assert!(sampled_ms > run.printed(method) / 1_000_000 * 7 / 10, "{method}\n{}", run.stderr);
+    }
+    let interpreted = record(&["--runtime-stacks"], &["java", "-Xint", "-cp", &folder, "Phases"]);
+    assert_eq!(interpreted.notices("generated-code-unnamed").len(), 1, "{}", interpreted.stderr);
+}
+
+#[test]
+fn a_jitdump_names_generated_code() {
+    let script =
+        "function hot(x) { for (let i = 0; i < 1e6; i++) x = (x * 31 + i) % 1000003; return x; }
+        for (let x = 1; process.cpuUsage().user < 600000;) x = hot(x);";
+    let run = record(&[], &["node", "--perf-prof", "--no-turbo-inlining", "-e", script]);
+    let stacks = run.folded("cpu");
+    let named: u64 = stacks.iter().filter(|(stack, _)| stack.contains("*hot")).map(|it| it.1).sum();
+    assert!(named > 200, "{stacks:#?}");
 }
 
 #[test]

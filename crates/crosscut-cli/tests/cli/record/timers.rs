@@ -1,10 +1,10 @@
 //! Sampling by CPU timers, where `perf_event_open` is refused.
 
-use std::{fs, process::Command};
+use std::fs;
 
 use super::{
     confined::{SAMPLERS, confined, puppet, record_under, recorder},
-    programs::{build, source},
+    programs::{build, busy_go},
     recorded::{Recorded, record},
     support::{Fields, Sandbox, stdout_of},
 };
@@ -158,16 +158,8 @@ fn thread_sanitizer_gives_cpu_time_that_is_measured_or_null_and_never_zero() {
 #[test]
 fn go_programs_run_as_they_do_bare() {
     let folder = Sandbox::new();
-    fs::copy(source("busy.go"), folder.path("busy.go")).unwrap();
     fs::write(folder.path("cgo.go"), "package main\nimport \"C\"\n").unwrap();
-    let go = |name: &str, files: &[&str]| {
-        let mut go = Command::new("go");
-        go.env("GOCACHE", format!("{}/go", env!("CARGO_TARGET_TMPDIR")))
-            .current_dir(folder.path("."));
-        stdout_of(go.args(["build", "-o", name]).args(files));
-        folder.path(name).into_os_string().into_string().unwrap()
-    };
-    let (plain, with_c) = (go("plain", &["busy.go"]), go("with_c", &["busy.go", "cgo.go"]));
+    let (plain, with_c) = (busy_go(&folder, "plain", &[]), busy_go(&folder, "with_c", &["cgo.go"]));
     let unsampled = undisturbed(&[&plain]);
     assert!(unsampled.warns("it is static") && unsampled.report.field("sampling").is_null());
     assert!(undisturbed(&[&with_c]).warns("wanted SIGURG"));

@@ -4,18 +4,23 @@ package main
 import "fmt"
 
 //go:noinline
-func sum(results chan int) {
+func sum() int {
 	total := 0
 	for i := 0; i < 50_000_000; i++ {
 		total += i % 7
 	}
-	results <- total
+	return total
+}
+
+//go:noinline
+func worker(results chan int) {
+	results <- sum()
 }
 
 func main() {
 	results := make(chan int)
-	go sum(results)
-	go sum(results)
-	go sum(results)
+	go worker(results)
+	go worker(results)
+	go worker(results)
 	fmt.Println(<-results + <-results + <-results)
 }
