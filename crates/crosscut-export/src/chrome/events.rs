@@ -63,13 +63,14 @@ impl<'a> Event<'a> {
 
 /// Hands out real IDs where they are free, and otherwise IDs past any that Linux gives.
 #[derive(Default)]
-struct Numbers(HashSet<u64>);
+struct Numbers(HashSet<(Option<u64>, u64)>);
 
 impl Numbers {
-    fn take(&mut self, real: Option<u32>) -> u64 {
+    /// A thread's ID need only be free in its process, since two hosts can use the same.
+    fn take(&mut self, pid: Option<u64>, real: Option<u32>) -> u64 {
         let spare = (1 << 22) + self.0.len() as u64..;
         let mut candidates = real.filter(|&id| id > 0).map(u64::from).into_iter().chain(spare);
-        candidates.find(|&id| self.0.insert(id)).unwrap_or_default()
+        candidates.find(|&id| self.0.insert((pid, id))).unwrap_or_default()
     }
 }
 
@@ -78,8 +79,7 @@ pub(super) struct Events<'a, W> {
     out: W,
     separator: &'static str,
     pids: (Numbers, HashMap<Option<Id<Process>>, u64>),
-    /// Each process has its own thread IDs, since those of two hosts can be the same.
-    tids: (HashMap<u64, Numbers>, HashMap<Lane, (u64, u64)>),
+    tids: (Numbers, HashMap<Lane, (u64, u64)>),
 }
 
 impl<'a, W: Write> Events<'a, W> {
@@ -113,7 +113,7 @@ impl<'a, W: Write> Events<'a, W> {
         if let Some(&known) = self.pids.1.get(&process) {
             return Ok(known);
         }
-        let pid = self.pids.0.take(process.map(|id| self.trace.processes[id].pid));
+        let pid = self.pids.0.take(None, process.map(|id| self.trace.processes[id].pid));
         self.pids.1.insert(process, pid);
         let name = Event::naming("process_name", process_name(self.trace, process));
         self.emit(&Event { pid, tid: pid, ..name }).map(|()| pid)
@@ -143,7 +143,7 @@ impl<'a, W: Write> Events<'a, W> {
             _ => None,
         };
         let pid = self.pid(track.process(trace))?;
-        let tid = self.tids.0.entry(pid).or_default().take(real);
+        let tid = self.tids.0.take(Some(pid), real);
         self.tids.1.insert(lane, (pid, tid));
         let name = Event::naming("thread_name", track.name(trace) + &suffix);
         self.emit(&Event { pid, tid, ..name }).map(|()| (pid, tid))
