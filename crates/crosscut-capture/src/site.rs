@@ -26,8 +26,9 @@ thread_local! {
 
 #[derive(Default)]
 struct ThreadSites {
-    /// `None` until a stack is first wanted.
-    stack: Option<WalkedStack>,
+    /// `None` until a stack is first wanted. It is boxed because a preloaded library's thread-local
+    /// storage is taken from every thread's stack.
+    stack: Option<Box<WalkedStack>>,
     definitions: Definitions,
 }
 
@@ -65,7 +66,7 @@ pub(crate) fn at_site<T>(
                     Some(id) if sites.definitions.hold_in(stream) => id,
                     _ => {
                         let operation = Operation { kernel, ..*operation };
-                        let stack = sites.stack.as_mut().filter(|_| has_stack);
+                        let stack = sites.stack.as_deref_mut().filter(|_| has_stack);
                         sites.definitions.define_site(stream, hash, &operation, queue, stack)?
                     }
                 };
@@ -79,7 +80,7 @@ impl ThreadSites {
     /// Walks the stack, and gives the hash of the whole site.
     #[inline(never)]
     fn walk_and_hash(&mut self, call_hash: u64) -> u64 {
-        let stack = self.stack.get_or_insert_with(WalkedStack::new);
+        let stack = &mut **self.stack.get_or_insert_with(|| WalkedStack::new().into());
         loop {
             let WalkedStack { walker, native, python, is_complete } = stack;
             *is_complete = walker.walk(native);

@@ -25,5 +25,6 @@ fn pyopencl_has_its_exact_count_and_its_result() {
     let run = record(&[], &["/usr/bin/python3", &source("saxpy.py")]);
     assert_eq!((run.number("commands", "saxpy", "count"), run.sum("commands", "count")), (25, 27));
     assert_eq!((run.printed("sum"), run.sum("commands", "untimed")), (25 * 1023 * 1024, 0));
-    assert!(run.warns("--runtime-stacks"));
+    assert_eq!(run.beneath("device", &["<module>"]), run.sum("commands", "device_ns"));
+    assert!(!run.warns("--runtime-stacks"), "{}", run.stderr);
 }
