@@ -1,7 +1,8 @@
 //! Gets past code that has neither unwind tables nor frame pointers.
 //!
-//! A CPU driver's kernels, some JIT compilers' code and musl are like that. The caller of such code is
-//! looked for on the stack. It is taken to be the first word that
+//! A CPU driver's kernels, some JIT compilers' code and musl are like that. So, in effect, is assembly
+//! whose tables cannot be followed: OpenSSL's keeps its caller's stack pointer below its own, where no
+//! sample copies it. The caller of such code is looked for on the stack. It is taken to be the first word that
 //!
 //! 1. points just after a call instruction,
 //! 2. in code that has tables, and
@@ -43,6 +44,10 @@ impl Walker {
         if self.cross_gap(space, fp, gap, MOST_GAPS, read, stack) {
             return Ok(());
         }
+        if self.is_described(space, stack.addresses()[gap]) {
+            stack.truncate(gap + 1);
+            return Err(Truncation::NoRule);
+        }
         // A JIT compiler's code may keep frame pointers. Beyond a file's, they must lead to code.
         if let Some((image, _)) = space.locate(stack.addresses()[gap]) {
             let callers = stack.addresses()[gap + 1..].iter();
@@ -53,9 +58,22 @@ impl Walker {
         Err(Truncation::NoTables)
     }
 
-    /// The place of the first frame, from `from` on, that no table describes.
+    /// The place of the first frame, from `from` on, that no table describes or whose table is of no use.
     fn first_gap(&mut self, space: &AddressSpace, stack: &Stack, from: usize) -> Option<usize> {
-        (from..stack.len()).find(|&place| !self.is_described(space, stack.addresses()[place]))
+        let addresses = stack.addresses();
+        (from..stack.len()).find(|&place| {
+            // Where framehop cannot follow a table, it tries the frame pointer, which can hold anything.
+            let leads_to_code =
+                addresses.get(place + 1).is_some_and(|&it| space.locate(it).is_some());
+            !self.is_described(space, addresses[place])
+                || !leads_to_code && self.is_beyond_reach(space, addresses[place])
+        })
+    }
+
+    /// A signal's frame has such a table too, but is stepped over without it.
+    fn is_beyond_reach(&mut self, space: &AddressSpace, address: u64) -> bool {
+        space.locate(address).is_some_and(|(image, own)| self.known.is_beyond_reach(image, own))
+            && !self.is_signal_trampoline(space, address + 1)
     }
 
     pub(crate) fn is_described(&mut self, space: &AddressSpace, address: u64) -> bool {

@@ -111,6 +111,7 @@ impl Rule {
 pub(crate) struct KnownCode {
     rules: HashMap<(FileStamp, u64), Option<Rule>>,
     in_eh_frame: HashMap<(FileStamp, u64), bool>,
+    beyond_reach: HashMap<(FileStamp, u64), bool>,
     surroundings: HashMap<(FileStamp, u64), Option<Surroundings>>,
 }
 
@@ -153,6 +154,12 @@ impl KnownCode {
         let look_up = || image.tables.eh_frame_covers(address);
         self.rule(image, address).is_some()
             || image.has_tables() && remembered(&mut self.in_eh_frame, image, address, look_up)
+    }
+
+    /// Whether `.eh_frame` describes the code at `address` in a way that a walk cannot follow.
+    pub(crate) fn is_beyond_reach(&mut self, image: &Image, address: u64) -> bool {
+        let look_up = || image.tables.is_beyond_reach(address);
+        image.has_tables() && remembered(&mut self.beyond_reach, image, address, look_up)
     }
 
     /// `None` if the image's file can no longer be read.

@@ -132,7 +132,7 @@ impl Tables {
             return Some(Rule::of_go(&function, address));
         }
         let bases = self.bases();
-        let numbering = if self.is_32_bit { Numbering::X86 } else { Numbering::NATIVE };
+        let numbering = self.numbering();
         if let Some(offset) = self.eh_frame_entry(address) {
             let read = || cfi::rule(&self.eh_frame(), &bases, offset, address, numbering);
             return self.is_32_bit.then(read);
@@ -145,6 +145,18 @@ impl Tables {
 
     pub(crate) fn eh_frame_covers(&self, address: u64) -> bool {
         self.eh_frame_entry(address).is_some()
+    }
+
+    /// Whether `.eh_frame` has a rule for `address` that needs more registers than a walk keeps, or
+    /// an expression that no compiler writes.
+    pub(crate) fn is_beyond_reach(&self, address: u64) -> bool {
+        let numbering = self.numbering();
+        let rule = |offset| cfi::rule(&self.eh_frame(), &self.bases(), offset, address, numbering);
+        self.eh_frame_entry(address).map(rule) == Some(Rule::Unknown)
+    }
+
+    fn numbering(&self) -> Numbering {
+        if self.is_32_bit { Numbering::X86 } else { Numbering::NATIVE }
     }
 
     /// The offset of the entry for `address`. A static program has no header to find it by.

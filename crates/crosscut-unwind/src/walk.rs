@@ -220,7 +220,7 @@ impl Walker {
     }
 
     #[cold]
-    fn is_signal_trampoline(&mut self, space: &AddressSpace, address: u64) -> bool {
+    pub(crate) fn is_signal_trampoline(&mut self, space: &AddressSpace, address: u64) -> bool {
         let code =
             space.locate(address).and_then(|(image, own)| self.known.surroundings(image, own));
         code.is_some_and(|code| signal_frame::is_trampoline(&code.after))

@@ -32,6 +32,14 @@ fn code_with_only_frame_pointers_has_its_callers() {
 }
 
 #[test]
+#[cfg(target_arch = "x86_64")]
+fn assembly_whose_tables_cannot_be_followed_has_its_callers_and_no_false_one() {
+    let run = record(&[], &[&build("hand_written.c", &[])]);
+    run.assert_called_through(&["main", "caller", "hand_written", "leaf"]);
+    assert!(!run.has("functions", "[generated code]"), "{}", run.stderr);
+}
+
+#[test]
 fn a_static_musl_program_has_its_callers() {
     let program = build_with("musl-gcc", "callers.c", &["-static"]);
     record(&[], &[&program, "plain"]).assert_called_through(&PLAIN);
