@@ -3,8 +3,8 @@
 //! The kernel copies at most 63 KiB, and stops at a page that was never touched. One large frame can
 //! take more, as in PoCL's kernels. The rest of the stack is then read from the live process, a moment
 //! late. Outer frames change seldom, but they can. So they are believed if they were read promptly.
-//! Later than that, they are believed only on a thread whose outer frames have always been the same,
-//! as a pool's worker's are.
+//! Later than that, they are believed only on a thread whose outer frames have been the same at every
+//! reading, before the sample and after it, as a pool's worker's are.
 
 use std::hash::BuildHasher;
 
@@ -15,13 +15,16 @@ use crate::memory::StackCopy;
 
 const PROMPT_NS: u64 = 2_000_000;
 
-/// What has been promptly read of one thread's outer frames.
+/// What has been read of one thread's outer frames.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub(crate) enum LateFrames {
     #[default]
     Unread,
-    /// By their hash.
-    Always(u64),
+    /// Every reading gave the frames with this hash. The first was at this time.
+    Always {
+        hash: u64,
+        since_ns: u64,
+    },
     Various,
 }
 
@@ -31,14 +34,17 @@ pub(crate) fn first_late(stack: &Stack, copy: &StackCopy) -> Option<usize> {
 }
 
 impl LateFrames {
-    /// Whether to believe `frames`, which were read `delay_ns` after their sample.
-    pub(crate) fn believes(&mut self, frames: &[u64], delay_ns: u64) -> bool {
-        let these = Self::Always(FixedState::default().hash_one(frames));
-        if delay_ns > PROMPT_NS {
-            return *self == these;
-        }
-        *self = if *self == Self::Unread || *self == these { these } else { Self::Various };
-        true
+    /// Whether to believe `frames`, which were read at `read_ns` for a sample that was taken at `sample_ns`.
+    pub(crate) fn believes(&mut self, frames: &[u64], sample_ns: u64, read_ns: u64) -> bool {
+        let these = FixedState::default().hash_one(frames);
+        *self = match *self {
+            Self::Unread => Self::Always { hash: these, since_ns: read_ns },
+            Self::Always { hash, .. } if hash == these => *self,
+            _ => Self::Various,
+        };
+        let is_steady =
+            matches!(*self, Self::Always { since_ns, .. } if since_ns <= sample_ns + PROMPT_NS);
+        is_steady || read_ns <= sample_ns + PROMPT_NS
     }
 }
 
@@ -46,14 +52,22 @@ impl LateFrames {
 mod tests {
     use super::*;
 
+    const MS: u64 = 1_000_000;
+
     #[test]
-    fn frames_that_are_read_late_are_believed_only_while_all_prompt_ones_agree() {
-        let late_ns = PROMPT_NS + 1;
+    fn frames_that_are_read_late_are_believed_only_between_readings_that_all_agree() {
         let mut thread = LateFrames::default();
-        assert!(!thread.believes(&[1, 2], late_ns));
-        assert!(thread.believes(&[1, 2], 0));
-        assert!(thread.believes(&[1, 2], late_ns) && !thread.believes(&[3, 2], late_ns));
-        assert!(thread.believes(&[3, 2], 0));
-        assert!(!thread.believes(&[1, 2], late_ns) && !thread.believes(&[3, 2], late_ns));
+        assert!(!thread.believes(&[1, 2], 0, 10 * MS));
+        assert!(!thread.believes(&[1, 2], MS, 10 * MS));
+        assert!(thread.believes(&[1, 2], 11 * MS, 20 * MS));
+        assert!(!thread.believes(&[3, 2], 21 * MS, 30 * MS));
+        assert!(!thread.believes(&[1, 2], 31 * MS, 40 * MS));
+    }
+
+    #[test]
+    fn frames_that_are_read_promptly_are_always_believed() {
+        let mut thread = LateFrames::default();
+        assert!(thread.believes(&[1, 2], 0, MS));
+        assert!(thread.believes(&[3, 2], 10 * MS, 11 * MS));
     }
 }

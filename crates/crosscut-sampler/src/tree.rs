@@ -112,8 +112,8 @@ impl Tree {
         if matches!(walked, Ok(()) | Err(unwind::Truncation::TooManyFrames)) {
             self.pace.note(tid, time_ns);
             let facts = self.processes.entry(pid).or_default().facts.entry(tid).or_default();
-            let delay_ns = monotonic_ns().saturating_sub(time_ns);
-            if facts.late_frames.believes(&self.stack.addresses()[first..], delay_ns) {
+            if facts.late_frames.believes(&self.stack.addresses()[first..], time_ns, monotonic_ns())
+            {
                 return walked;
             }
         }
@@ -152,10 +152,12 @@ impl Tree {
         let own_tid =
             || *facts.entry(tid).or_default().own_tid.get_or_insert_with(|| own_id_of(pid, tid));
         let frames = space.has_python().then(|| self.python.frames(python, walked, own_tid));
-        if copy.is_some() && python.is_in(&self.stack) {
+        let frames = frames.flatten();
+        // A native stack that was cut short may not reach the interpreter.
+        if copy.is_some() && (frames.is_some() || python.is_in(&self.stack)) {
             self.pace.note(tid, time_ns);
         }
-        match frames.flatten() {
+        match frames {
             Some(frames) => self.frames = frames,
             None => {
                 self.frames.clear();
