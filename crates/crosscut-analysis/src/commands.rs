@@ -6,7 +6,8 @@ use crosscut_trace::{Class, Id, Operation};
 use serde::Serialize;
 
 use crate::{
-    Distribution, Spread, context::Context, durations::Durations, tally::Sums, totals::Totals,
+    Distribution, LaunchSize, Spread, context::Context, durations::Durations,
+    like_launches::LikeLaunches, tally::Sums, totals::Totals,
 };
 
 /// All commands of one name and type.
@@ -47,6 +48,8 @@ pub struct CommandRow {
     pub across_ranks: Option<Spread>,
     /// The wall time that would be saved if they took no time. Only the costliest few have it.
     pub gain_ns: Option<u64>,
+    /// The timed ones by the size of their launch, at the `detailed` verbosity.
+    pub sizes: Vec<LaunchSize>,
     #[serde(skip)]
     pub(crate) operation: Id<Operation>,
 }
@@ -84,13 +87,14 @@ struct Group {
 }
 
 /// `durations` has the device times of each canonical operation.
-/// `variances` has the variance of their sum, going by like launches.
 pub(crate) fn commands(
     context: &Context,
     mut durations: Vec<Durations>,
-    variances: &[f64],
+    like_launches: LikeLaunches,
 ) -> Vec<CommandRow> {
     let trace = context.trace;
+    let mut sizes = like_launches.by_size(trace, &context.canonical);
+    let variances = like_launches.variances(trace, &context.canonical);
     let mut groups = BTreeMap::<Id<Operation>, Group>::new();
     for (site, totals) in context.sites() {
         let group = groups.entry(context.canonical.operation(site)).or_default();
@@ -114,6 +118,7 @@ pub(crate) fn commands(
         bytes: totals.bytes,
         across_ranks: totals.work.device_ns.and_then(|_| context.ranks.spread(&by_rank)),
         gain_ns: None,
+        sizes: sizes.remove(&id).unwrap_or_default(),
         operation: id,
     };
     let mut rows: Vec<_> = groups.into_iter().map(row).collect();

@@ -38,6 +38,16 @@ impl<'a> Context<'a> {
         sites.filter(|(_, totals)| totals.work.count > 0)
     }
 
+    /// Of the sites that are `wanted`, the one whose commands have most device time, with that time.
+    pub(crate) fn costliest_site(
+        &self,
+        wanted: impl Fn(&Site) -> bool,
+    ) -> Option<(Id<Site>, Option<u64>)> {
+        let sites = self.trace.sites.iter().zip(&self.site_totals);
+        let sites = sites.filter(|((_, site), totals)| totals.work.count > 0 && wanted(site));
+        sites.map(|((id, _), totals)| (id, totals.work.device_ns)).max_by_key(|&(_, ns)| ns)
+    }
+
     /// Whether a command, had there been one, would have been timed.
     pub(crate) fn timing_worked(&self) -> bool {
         self.sites().any(|(_, totals)| totals.work.device_ns.is_some())

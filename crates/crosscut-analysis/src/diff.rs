@@ -28,6 +28,8 @@ pub struct Diff {
     pub schema: u32,
     /// Whether times are for one iteration, as they are for imported profiles.
     pub per_iteration: bool,
+    /// The part of the later trace that is compared, in words; `None` for all of it.
+    pub narrowed: Option<String>,
     /// The threshold that was applied, in percent.
     pub fail_above: Option<f64>,
     /// The threshold that was applied to the wall time, in percent.
@@ -108,6 +110,7 @@ impl Diff {
         let mut diff = Self {
             schema: 1,
             per_iteration,
+            narrowed: after.narrowed.clone(),
             fail_above,
             fail_wall_above: None,
             failed: false,

@@ -1,10 +1,10 @@
-//! Narrows a trace to a time range, a span or a process.
+//! Narrows a trace to a time range, a span, a process or a thread.
 
 mod counters;
 
 use std::ops::Range;
 
-use crosscut_trace::{Command, Device, Id, Outcome, Selection, Source, Trace};
+use crosscut_trace::{Command, Device, Id, Outcome, Selection, Source, Thread, Trace};
 use itertools::Itertools;
 
 use crate::{
@@ -27,6 +27,8 @@ pub struct Filter {
     pub span: Option<String>,
     /// Keeps only the processes with this ID.
     pub pid: Option<u32>,
+    /// Keeps only the threads with this ID or, if none has it, with this name.
+    pub thread: Option<String>,
 }
 
 /// Why a filter does not fit a trace.
@@ -42,6 +44,8 @@ pub enum FilterError {
     NoSuchProcess { pid: u32, known: String },
     #[error("imported layers have totals but no start times, so they cannot be narrowed by time")]
     LayersHaveNoTimes,
+    #[error("no thread has the ID or name {asked:?}; the trace has {known}")]
+    NoSuchThread { asked: String, known: String },
 }
 
 /// Why a [`Source`] could not be narrowed. `E` is its own error.
@@ -61,7 +65,7 @@ impl Filter {
     ///
     /// # Errors
     ///
-    /// If the range is empty, or the trace has no such span or process. It is then unchanged.
+    /// If the range is empty, or the trace has no such span, process or thread. It is then unchanged.
     pub fn apply(&self, trace: &mut Trace) -> Result<Window, FilterError> {
         self.narrow(trace).map_err(|NarrowError::Filter(error)| error)
     }
@@ -85,8 +89,11 @@ impl Filter {
         let mut selection = Selection::default();
         selection.range_ns = self.range(trace)?;
         window.processes = self.pid.map(|pid| processes(trace, pid)).transpose()?;
-        let threads = trace.threads.rows().iter().map(|thread| window.shows(thread.process));
-        selection.threads = Some(threads.collect());
+        let kept = threads(trace, window, self.thread.as_deref())?;
+        if self.thread.is_some() {
+            window.keep_threads(trace, kept.clone());
+        }
+        selection.threads = Some(kept);
         selection.scopes = self.span.as_deref().map(|name| scopes(trace, name)).transpose()?;
         Ok(selection)
     }
@@ -100,7 +107,7 @@ impl Filter {
         let range = selection.range_ns.clone();
         window.description = Some(self.describe());
         window.already_running = already_running(source, &selection)?;
-        if self.span.is_some() || self.pid.is_some() {
+        if self.span.is_some() || window.processes.is_some() {
             window.other_work = other_work(source, &selection)?;
         }
         source.retain(selection);
@@ -138,6 +145,7 @@ impl Filter {
     fn describe(&self) -> String {
         let parts = [
             self.pid.map(|pid| format!("process {pid}")),
+            self.thread.as_ref().map(|thread| format!("thread {thread}")),
             self.span.as_ref().map(|name| format!("span \"{name}\"")),
             self.from_ns.map(|ns| format!("from {}", time(ns))),
             self.to_ns.map(|ns| format!("up to {}", time(ns))),
@@ -153,6 +161,22 @@ fn processes(trace: &Trace, pid: u32) -> Result<Vec<bool>, FilterError> {
         return Err(FilterError::NoSuchProcess { pid, known });
     }
     Ok(all().map(|process| process.pid == pid).collect())
+}
+
+/// For each thread, whether the window shows its process and it has the ID or name that was `asked` for.
+fn threads(trace: &Trace, window: &Window, asked: Option<&str>) -> Result<Vec<bool>, FilterError> {
+    let all = || trace.threads.rows().iter();
+    let mark = |fits: &dyn Fn(&Thread) -> bool| -> Vec<bool> {
+        all().map(|thread| window.shows(thread.process) && fits(thread)).collect()
+    };
+    let Some(asked) = asked else { return Ok(mark(&|_| true)) };
+    let by_id = mark(&|thread| asked.parse() == Ok(thread.tid));
+    let by_name = mark(&|thread| thread.name == asked);
+    [by_id, by_name].into_iter().find(|kept| kept.contains(&true)).ok_or_else(|| {
+        let shown = all().filter(|thread| window.shows(thread.process));
+        let known = some_of(shown.map(|thread| format!("{} ({:?})", thread.tid, thread.name)));
+        FilterError::NoSuchThread { asked: asked.into(), known }
+    })
 }
 
 /// For each scope, whether a span of this name is open in it.

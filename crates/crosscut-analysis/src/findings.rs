@@ -7,6 +7,7 @@
 
 mod blocking_copy;
 mod build_bound;
+mod example;
 mod exposed_communication;
 mod host_bound;
 mod rank_imbalance;
@@ -21,6 +22,8 @@ use crosscut_trace::{Id, Process};
 use itertools::Itertools;
 use serde::Serialize;
 
+use self::example::Evidence;
+pub use self::example::Example;
 pub(crate) use self::{
     blocking_copy::{BlockingCopies, BlockingCopyFinder},
     repeated_build::RepeatedBuilds,
@@ -67,6 +70,8 @@ pub struct Finding {
     /// Where most of it comes from.
     #[serde(flatten)]
     pub place: Place,
+    #[serde(skip)]
+    evidence: Option<Evidence>,
 }
 
 /// A finding whose cost is still the time that it explains, summed over the ranks.

@@ -25,6 +25,8 @@ pub struct FunctionRow {
     pub module: String,
     /// Its source file.
     pub file: Option<String>,
+    /// The line on which it begins, where only that tells it from others of its name and file.
+    pub first_line: Option<u32>,
     /// The line in that file with the most samples or, without samples, the most commands.
     pub line: Option<u32>,
     /// The samples in which it was running.
@@ -66,14 +68,52 @@ struct Group {
     only_delegates: bool,
 }
 
-pub(crate) fn functions(context: &Context) -> Vec<FunctionRow> {
+/// The samples and commands of each stack.
+pub(crate) struct StackTotals {
+    pub(crate) self_samples: Vec<Saturating<u64>>,
+    /// These include all that lies beneath the stack.
+    pub(crate) samples: Vec<Saturating<u64>>,
+    pub(crate) work: Vec<Work>,
+    pub(crate) was_sampled: bool,
+    /// Whether a command would have had both a stack and times.
+    pub(crate) was_timed: bool,
+}
+
+impl StackTotals {
+    pub(crate) fn new(context: &Context) -> Self {
+        let (run, stacks) = (&context.trace.run, &context.trace.stacks);
+        let mut self_samples = vec![Saturating(0u64); stacks.len()];
+        for sample in context.all_samples() {
+            if let Some(stack) = sample.stack {
+                self_samples[stack.index()] += u64::from(sample.weight);
+            }
+        }
+        let mut work = vec![Work::default(); stacks.len()];
+        for (site, totals) in context.sites() {
+            if let Some(stack) = site.stack {
+                work[stack.index()] += totals.work;
+            }
+        }
+        let mut samples = self_samples.clone();
+        tree::accumulate(stacks, &mut samples);
+        tree::accumulate(stacks, &mut work);
+
+        let has_enqueue_stacks = context.sites().next().is_none()
+            || context.sites().any(|(site, _)| site.stack.is_some());
+        Self {
+            self_samples,
+            samples,
+            work,
+            was_sampled: run.sampling.is_some() || context.all_samples().next().is_some(),
+            was_timed: context.timing_worked() && has_enqueue_stacks,
+        }
+    }
+}
+
+pub(crate) fn functions(context: &Context, totals: &StackTotals) -> Vec<FunctionRow> {
     let trace = context.trace;
-    let sampled = trace.run.sampling.is_some() || context.all_samples().next().is_some();
     let has_blocked_stacks = trace.run.capabilities().blocked_stacks;
-    let timed = context.timing_worked()
-        && (context.sites().next().is_none()
-            || context.sites().any(|(site, _)| site.stack.is_some()));
-    let groups = group(context).into_iter().enumerate();
+    let groups = group(context, totals).into_iter().enumerate();
     let mut rows: Vec<_> = groups
         .filter(|(_, group)| {
             group.total_samples > 0 || group.work.count > 0 || group.blocked_ns > 0
@@ -84,14 +124,15 @@ pub(crate) fn functions(context: &Context) -> Vec<FunctionRow> {
                 name: function.name.clone(),
                 module: function.module.clone(),
                 file: function.file.clone(),
+                first_line: function.first_line,
                 line: group
                     .samples_by_line
                     .largest()
                     .or(group.commands_by_line.largest())
                     .or(group.held_up_by_line.largest()),
-                self_samples: sampled.then_some(group.self_samples),
-                total_samples: sampled.then_some(group.total_samples),
-                device_ns: group.work.device_ns(timed),
+                self_samples: totals.was_sampled.then_some(group.self_samples),
+                total_samples: totals.was_sampled.then_some(group.total_samples),
+                device_ns: group.work.device_ns(totals.was_timed),
                 device_line: group.device_by_line.largest(),
                 blocked_ns: has_blocked_stacks.then_some(group.blocked_ns),
                 held_up_ns: has_blocked_stacks.then_some(group.held_up_ns),
@@ -107,26 +148,15 @@ pub(crate) fn functions(context: &Context) -> Vec<FunctionRow> {
     rows
 }
 
-fn group(context: &Context) -> Vec<Group> {
+fn group(context: &Context, totals: &StackTotals) -> Vec<Group> {
     let (trace, stacks) = (context.trace, &context.trace.stacks);
     let key = |stack| context.canonical.function(stacks.frame(stack).function).index();
     let mut groups = vec![Group::default(); trace.functions.len()];
 
-    let mut samples = vec![Saturating(0u64); stacks.len()];
-    for sample in context.all_samples() {
-        if let Some(stack) = sample.stack {
-            samples[stack.index()] += u64::from(sample.weight);
-            add(&mut groups[key(stack)].self_samples, sample.weight.into());
-        }
+    let StackTotals { self_samples, samples, work, .. } = totals;
+    for (stack, ..) in stacks.iter() {
+        add(&mut groups[key(stack)].self_samples, self_samples[stack.index()].0);
     }
-    let mut work = vec![Work::default(); stacks.len()];
-    for (site, totals) in context.sites() {
-        if let Some(stack) = site.stack {
-            work[stack.index()] += totals.work;
-        }
-    }
-    tree::accumulate(stacks, &mut samples);
-    tree::accumulate(stacks, &mut work);
     let blocked = blocked_beneath(context, |_, _| true);
     let held_up =
         blocked_beneath(context, |thread, stack| !context.pools.holds(thread, Some(stack)));

@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 
 use crosscut_trace::{Layer, Trace};
+use itertools::Itertools;
 use serde::Serialize;
 
 use crate::{
@@ -60,12 +61,18 @@ pub(crate) fn as_spans(trace: &Trace) -> impl Iterator<Item = SpanRow> {
         name: layers[0].name.clone(),
         count: iterations_of(layers.iter().copied()),
         device_ns: time_of(layers.iter().copied()),
+        layer_type: common(&layers, |layer| &layer.kind),
+        precision: common(&layers, |layer| &layer.precision),
         distribution: Distribution {
             median_ns: layers[0].median_ns.filter(|_| layers.len() == 1),
             ..Distribution::default()
         },
         ..SpanRow::default()
     })
+}
+
+fn common(layers: &[&Layer], field: fn(&Layer) -> &Option<String>) -> Option<String> {
+    layers.iter().map(|layer| field(layer)).all_equal_value().ok()?.clone()
 }
 
 fn groups(all: &[Layer], key: fn(&Layer) -> &Option<String>) -> Vec<LayerGroup> {

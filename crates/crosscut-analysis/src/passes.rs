@@ -37,8 +37,7 @@ use crate::{
 pub(crate) struct Folds {
     /// The device times of each canonical operation.
     pub(crate) command_durations: Vec<Durations>,
-    /// The variance of each one's sum, going by like launches.
-    pub(crate) command_variances: Vec<f64>,
+    pub(crate) like_launches: LikeLaunches,
     pub(crate) calls: CallTotals,
     pub(crate) patterns: Patterns,
     pub(crate) density: Density,
@@ -99,7 +98,6 @@ pub(crate) fn run<'a, S: Source>(
     let driver_threads = blames.driver_threads(samples.iter().flat_map(Series::iter), &states);
     let busy = totals.take_busy(window);
     let thread_calls = thread_calls.finish();
-    let command_variances = like_launches.finish(trace, &canonical);
     let context = Context {
         trace,
         window,
@@ -117,5 +115,5 @@ pub(crate) fn run<'a, S: Source>(
         busy,
     };
     let command_durations = totals.durations;
-    Ok((context, Folds { command_durations, command_variances, calls, patterns, density }))
+    Ok((context, Folds { command_durations, like_launches, calls, patterns, density }))
 }

@@ -11,6 +11,7 @@
 //! of which starts from the few nodes of the one before that it can refer to. Those starts are kept,
 //! and a slice is built again whenever it is needed.
 
+mod course;
 mod density;
 mod ends;
 mod graph;
@@ -25,14 +26,23 @@ use std::{borrow::Cow, ops::Range};
 
 use crosscut_trace::Source;
 
-pub use self::parts::{CriticalPath, PathKind, PathPart};
+pub use self::{
+    course::{PathStep, StepKind},
+    parts::{CriticalPath, PathKind, PathPart},
+};
 pub(crate) use self::{
     density::Density,
     parts::Subject,
     replay::{Saving, Scenario, SiteScale},
 };
-use self::{ends::End, helpers::Leaders, link::Linker, replay::Replay, walk::Walk};
-use crate::context::Context;
+use self::{
+    ends::End,
+    helpers::Leaders,
+    link::Linker,
+    replay::Replay,
+    walk::{Piece, Trail, Walk},
+};
+use crate::{context::Context, intervals::Interval};
 
 /// The graph of a whole window.
 pub(crate) struct Dependencies<'a, S> {
@@ -74,13 +84,26 @@ impl<'a, S: Source> Dependencies<'a, S> {
     }
 
     pub(crate) fn critical_path(&self) -> Result<CriticalPath, S::Error> {
-        let mut walk = Walk::new(self.context, &self.last, &self.ends);
+        parts::name(self.source, self.context, self.walk(|_, _| {})?)
+    }
+
+    pub(crate) fn for_each_step(&self, mut visit: impl FnMut(PathStep)) -> Result<(), S::Error> {
+        let mut step = |kind, (start_ns, end_ns)| visit(PathStep { start_ns, end_ns, kind });
+        let trail = self.walk(|piece, interval| step(piece.into(), interval))?;
+        for (thread, times) in trail.work {
+            times.iter().for_each(|interval| step(StepKind::Thread(thread), interval));
+        }
+        Ok(())
+    }
+
+    fn walk(&self, observer: impl FnMut(Piece, Interval)) -> Result<Trail, S::Error> {
+        let mut walk = Walk::new(self.context, &self.last, &self.ends, observer);
         for index in (0..=self.earlier.len()).rev() {
             if !walk.is_over() {
                 walk.through(&self.slice(index)?.graph);
             }
         }
-        parts::name(self.source, self.context, walk.finish())
+        Ok(walk.finish())
     }
 
     /// What each scenario would save.

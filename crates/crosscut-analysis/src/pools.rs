@@ -10,7 +10,7 @@
 //!
 //! Any other such thread's wait in the same stack then counts too.
 
-use crosscut_trace::{Id, StackId, Thread, ThreadState, Trace};
+use crosscut_trace::{Id, Sample, Series, Source, StackId, Thread, ThreadState, Trace};
 use foldhash::{HashMap, HashSet};
 
 use crate::{
@@ -36,10 +36,23 @@ pub struct IdlePools {
 impl IdlePools {
     /// Finds them in a trace.
     pub fn of(trace: &Trace) -> Self {
-        let Ok(states) = StateTotals::read(trace, &Window::whole(trace), |_| {});
+        let Ok(pools) = Self::read(trace);
+        pools
+    }
+
+    /// The same for a trace whose events may still be in their file.
+    ///
+    /// # Errors
+    ///
+    /// If the events cannot be read.
+    pub fn read<S: Source>(source: &S) -> Result<Self, S::Error> {
+        let trace = source.tables();
+        let states = StateTotals::read(source, &Window::whole(trace), |_| {})?;
+        let mut samples = Series::default();
+        source.for_each(|sample: Sample| samples.push(sample))?;
         let blames = Blames::new(trace);
-        let driver_threads = blames.driver_threads(trace.events.samples.iter(), &states);
-        Self::new(trace, &blames, &states, driver_threads)
+        let driver_threads = blames.driver_threads(samples.iter(), &states);
+        Ok(Self::new(trace, &blames, &states, driver_threads))
     }
 
     /// Whether a blocked thread was only waiting for work.

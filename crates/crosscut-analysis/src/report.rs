@@ -7,11 +7,18 @@ use serde::Serialize;
 
 use crate::{
     BlockedRow, CallRow, CommandRow, CounterRow, CriticalPath, DeviceRow, Finding, FunctionRow,
-    Layers, Ranks, Ratio, SpanRow, Speedups, ThreadRow, Warning, WhatIf, Window, blocked, commands,
+    Layers, LibraryRow, PathStep, ProcessRow, QueueRow, Ranks, Ratio, SpanRow, Speedups, ThreadRow,
+    Warning, WhatIf, Window, blocked, commands,
     context::Context,
-    counters, devices, findings, functions, gains, idle, layers, passes, ranks, spans,
+    counters, devices, findings,
+    functions::{self, StackTotals},
+    gains, idle, layers, libraries, passes,
+    path::Dependencies,
+    processes, queues, ranks, spans,
     tally::{sum, sum_measured},
-    threads, warnings,
+    threads,
+    usage::UsageSums,
+    warnings,
 };
 
 /// The totals and findings of a trace. Lists are complete and sorted by cost, and `None` means
@@ -51,8 +58,10 @@ pub struct Report {
     pub blocked: Vec<BlockedRow>,
     /// The ranks, if there are several.
     pub ranks: Option<Ranks>,
-    /// The devices.
+    /// The devices, without those that only other processes use.
     pub devices: Vec<DeviceRow>,
+    /// Their queues, by device time.
+    pub queues: Vec<QueueRow>,
     /// The commands, by device time.
     pub commands: Vec<CommandRow>,
     /// The host's calls of the device API, by time. A recording leaves out enqueues, and calls
@@ -60,6 +69,8 @@ pub struct Report {
     pub calls: Vec<CallRow>,
     /// The functions, by self samples, then total samples, then device time.
     pub functions: Vec<FunctionRow>,
+    /// The executables and libraries that those are in, sorted in the same way.
+    pub libraries: Vec<LibraryRow>,
     /// The spans and layers, by the greater of host and device time.
     pub spans: Vec<SpanRow>,
     /// The imported network.
@@ -80,6 +91,8 @@ pub struct Report {
     pub warnings: Vec<Warning>,
     /// What was not measured or should be doubted.
     pub notices: Vec<Notice>,
+    #[serde(skip)]
+    window: Window,
 }
 
 /// How CPU stacks were sampled.
@@ -108,18 +121,6 @@ pub struct ExitRow {
     pub code: Option<i32>,
     /// The signal that killed it.
     pub signal: Option<i32>,
-}
-
-/// One process.
-#[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
-pub struct ProcessRow {
-    /// Its ID on its host.
-    pub pid: u32,
-    /// The name of the last program that it ran.
-    pub name: String,
-    /// Its rank in a parallel job.
-    pub rank: Option<u32>,
 }
 
 impl Report {
@@ -182,12 +183,13 @@ impl Report {
         let trace = source.tables();
         let run = &trace.run;
         let (context, folds) = passes::run(source, window)?;
-        let commands =
-            commands::commands(&context, folds.command_durations, &folds.command_variances);
+        let commands = commands::commands(&context, folds.command_durations, folds.like_launches);
         let waiting = idle::explain(source, &context)?;
         let devices = devices::devices(&context, &waiting);
         let counters = counters::counters(&context);
         let layers = layers::layers(trace);
+        let usage = UsageSums::of_threads(&context);
+        let stack_totals = StackTotals::new(&context);
         let has_clock = run.capabilities().wall_time || !commands.is_empty();
         let mut report = Self {
             schema: 1,
@@ -206,16 +208,16 @@ impl Report {
                 Exit::Code(code) => ExitRow { code: Some(code), signal: None },
                 Exit::Signal(signal) => ExitRow { code: None, signal: Some(signal) },
             }),
-            processes: (trace.processes.iter().filter(|&(id, _)| window.shows(id)))
-                .map(|(_, p)| ProcessRow { pid: p.pid, name: p.name.clone(), rank: p.rank })
-                .collect(),
-            threads: threads::threads(&context),
+            processes: processes::processes(&context, &usage),
+            threads: threads::threads(&context, &usage),
             blocked: blocked::rows(&context),
             ranks: window.processes.is_none().then(|| ranks::ranks(&context, &devices)).flatten(),
             devices,
+            queues: queues::queues(&context),
             commands,
             calls: folds.calls.into_rows(&context),
-            functions: functions::functions(&context),
+            functions: functions::functions(&context, &stack_totals),
+            libraries: libraries::libraries(&context, &stack_totals),
             spans: spans::spans(source, &context)?,
             layers,
             ratios: counters::ratios(&counters),
@@ -226,12 +228,37 @@ impl Report {
             lost: run.lost,
             warnings: Vec::new(),
             notices: Vec::new(),
+            window: window.clone(),
         };
+        drop(stack_totals);
         let suspicions = findings::suspect(&context, &folds.patterns, &waiting, &report);
         drop(waiting);
         gains::add(source, &context, folds.density, suspicions, speedups, &mut report)?;
+        // Up to here, a device's place in the list is its handle.
+        let mut shown = window.shown_devices(trace).into_iter();
+        report.devices.retain(|_| shown.next() == Some(true));
         warnings::add_notices(&context, &mut report);
         Ok(report)
+    }
+
+    /// Visits each step of the critical path, in no particular order. `source` must be what the
+    /// report was made of.
+    ///
+    /// A report keeps only the path's totals, so this takes nearly as long as making it did.
+    ///
+    /// # Errors
+    ///
+    /// If the events cannot be read.
+    pub fn for_each_path_step<S: Source>(
+        &self,
+        source: &S,
+        visit: impl FnMut(PathStep),
+    ) -> Result<(), S::Error> {
+        if self.critical_path.is_none() {
+            return Ok(());
+        }
+        let (context, folds) = passes::run(source, &self.window)?;
+        Dependencies::new(source, &context, folds.density)?.for_each_step(visit)
     }
 }
 

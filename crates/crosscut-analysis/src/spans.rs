@@ -48,6 +48,10 @@ pub struct SpanRow {
     pub distribution: Distribution,
     /// How `total_ns` varies between ranks.
     pub across_ranks: Option<Spread>,
+    /// A layer's type, such as `CaskConvolution`, if all layers of its name agree.
+    pub layer_type: Option<String>,
+    /// The precision that a layer computes in, if all layers of its name agree.
+    pub precision: Option<String>,
     /// Whether some instances lack a counter that others have.
     #[serde(skip)]
     pub(crate) partly_counted: bool,
@@ -114,6 +118,8 @@ pub(crate) fn spans<S: Source>(source: &S, context: &Context) -> Result<Vec<Span
             device_ns: group.work.device_ns(timed),
             counters,
             across_ranks: context.ranks.spread(&group.by_rank),
+            layer_type: None,
+            precision: None,
             partly_counted: group.counters.values().any(|&(readers, _)| readers < group.outer),
             device_variance: group.work.variance,
             distribution: if group.resumed {

@@ -28,6 +28,14 @@ pub fn counted(number: u64, noun: &str) -> String {
     format!("{} {noun}{}", count(number), if number == 1 { "" } else { "s" })
 }
 
+/// A counter's value: a time for a clock such as `task-clock`, which counts nanoseconds, and
+/// otherwise a number.
+pub fn counter(name: &str, value: u64) -> String {
+    // perf's modifiers follow a colon, as in `task-clock:u`.
+    let is_clock = name.split(':').any(|part| part.ends_with("-clock"));
+    if is_clock { time(value) } else { count(value) }
+}
+
 /// `part` of `whole`, such as `41.0%`.
 pub fn percent(part: u64, whole: u64) -> String {
     format!("{:.1}%", 100.0 * part as f64 / whole.max(1) as f64)

@@ -51,7 +51,7 @@ fn doubts(report: &Report) -> Option<Notice> {
 fn absences(context: &Context, report: &Report) -> Vec<Notice> {
     let Report { commands, spans, .. } = report;
     let mut causes = Vec::new();
-    if report.devices.is_empty() {
+    if context.trace.devices.is_empty() {
         causes.push(notices::no_device());
     }
     if !report.capabilities.host_calls {

@@ -1,6 +1,6 @@
 //! The part of a recording that a report covers.
 
-use crosscut_trace::{Device, Id, Process, Trace};
+use crosscut_trace::{Device, Id, Process, Thread, Trace};
 
 use crate::intervals::{Interval, Intervals, ThreadTimes};
 
@@ -12,9 +12,11 @@ pub struct Window {
     pub(crate) description: Option<String>,
     /// For each process, whether it was kept; `None` if all were.
     pub(crate) processes: Option<Vec<bool>>,
+    /// For each thread, whether it was kept; `None` if all of those processes' were.
+    pub(crate) threads: Option<Vec<bool>>,
     /// Commands that began before the range, and keep their device busy in it.
     pub(crate) already_running: Vec<(Id<Device>, Interval)>,
-    /// For each device, when it ran commands of other spans or processes; empty if there are none.
+    /// For each device, when it ran commands of other spans, processes or threads; empty if there are none.
     pub(crate) other_work: Vec<Intervals>,
     /// When the span that it was narrowed to was open on each thread.
     pub(crate) span_times: Option<ThreadTimes>,
@@ -26,6 +28,7 @@ impl Window {
             times: Intervals::between(0, trace.run.duration_ns),
             description: None,
             processes: None,
+            threads: None,
             already_running: Vec::new(),
             other_work: Vec::new(),
             span_times: None,
@@ -34,6 +37,30 @@ impl Window {
 
     pub(crate) fn shows(&self, process: Id<Process>) -> bool {
         self.processes.as_ref().is_none_or(|kept| kept[process.index()])
+    }
+
+    pub(crate) fn shows_thread(&self, trace: &Trace, thread: Id<Thread>) -> bool {
+        self.shows(trace.threads[thread].process)
+            && self.threads.as_ref().is_none_or(|kept| kept[thread.index()])
+    }
+
+    /// For each device, whether it is shown. One that only other processes use is not idle, but not theirs.
+    pub(crate) fn shown_devices(&self, trace: &Trace) -> Vec<bool> {
+        let mut shown = vec![self.processes.is_none(); trace.devices.len()];
+        for queue in trace.queues.rows().iter().filter(|queue| self.shows(queue.process)) {
+            shown[queue.device.index()] = true;
+        }
+        shown
+    }
+
+    /// Keeps the threads that are marked, and their processes.
+    pub(crate) fn keep_threads(&mut self, trace: &Trace, kept: Vec<bool>) {
+        let mut processes = vec![false; trace.processes.len()];
+        for (thread, &is_kept) in trace.threads.rows().iter().zip(&kept) {
+            processes[thread.process.index()] |= is_kept;
+        }
+        self.processes = Some(processes);
+        self.threads = Some(kept);
     }
 
     /// The whole trace clips nothing, since a clock's error can put a command just past its end.

@@ -41,6 +41,7 @@ const STATIC_CUDA_PREFIXES: &[&str] = &[
 /// The crates of Crosscut's that are compiled into programs.
 const OWN_CRATES: &[&str] = &[
     "crosscut_capture",
+    "crosscut_counters",
     "crosscut_guest",
     "crosscut_journal",
     "crosscut_layer",

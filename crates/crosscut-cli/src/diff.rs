@@ -6,10 +6,14 @@ use std::{
 };
 
 use anyhow::{Context, Result};
-use crosscut_analysis::{Diff, Filter, Report};
+use crosscut_analysis::{Diff, Report};
 use crosscut_export::text;
 
-use crate::files::{self, Input};
+use crate::{
+    files,
+    input::{Analyse, Input},
+    narrowing::Narrowing,
+};
 
 /// Compare two traces, and fail on a regression
 #[derive(clap::Args)]
@@ -27,13 +31,15 @@ pub(crate) struct Args {
     /// Print everything as JSON
     #[arg(long)]
     json: bool,
+    #[command(flatten)]
+    narrowing: Narrowing,
 }
 
 impl Args {
     pub(crate) fn run(self) -> Result<ExitCode> {
         let (before, after) = (&self.before, &self.after);
         let unlike = || format!("cannot compare {} with {}", before.display(), after.display());
-        let mut diff = Diff::between(&report(before)?, &report(after)?, self.fail_above)
+        let mut diff = Diff::between(&self.report(before)?, &self.report(after)?, self.fail_above)
             .with_context(unlike)?;
         if let Some(percent) = self.fail_wall_above {
             diff.judge_wall_time(percent).with_context(unlike)?;
@@ -45,10 +51,10 @@ impl Args {
         }
         Ok(ExitCode::from(u8::from(diff.failed)))
     }
-}
 
-fn report(path: &Path) -> Result<Report> {
-    Input::whole(path.into()).report(&Filter::default(), &[])
+    fn report(&self, path: &Path) -> Result<Report> {
+        Input::new(path.into(), self.narrowing.clone()).stream(Analyse(&[]))
+    }
 }
 
 fn percentage(text: &str) -> Result<f64, &'static str> {

@@ -2,22 +2,26 @@
 
 use std::{
     io::{self, BufWriter, Write},
-    path::PathBuf,
+    path::{Path, PathBuf},
     process::ExitCode,
 };
 
-use anyhow::{Context, Result};
-use crosscut_export::{Profile, Weight, chrome, firefox, folded, pprof};
-use crosscut_trace::Trace;
+use anyhow::{Context, Result, ensure};
+use crosscut_analysis::{Window, units::count};
+use crosscut_export::{Profile, chrome, firefox, folded, pprof};
+use crosscut_trace::{Source, Trace};
 use flate2::{Compression, write::GzEncoder};
 
-use crate::files::{self, Input};
+use crate::{
+    files,
+    input::{Input, Task},
+    progress,
+    weight::{self, WeightArg},
+};
 
-/// Write a trace for the Firefox Profiler, Perfetto, pprof or a flame graph tool
+/// Write a trace for the Firefox Profiler, Perfetto, pprof, a flame graph tool or SQL
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    #[command(flatten)]
-    input: Input,
     /// Where to write; - is standard output, and a name that ends in .gz is compressed
     #[arg(short, long, value_name = "OUT")]
     output: PathBuf,
@@ -27,6 +31,8 @@ pub(crate) struct Args {
     /// What pprof and folded stacks are weighted by [default: cpu, if there are samples]
     #[arg(long)]
     weight: Option<WeightArg>,
+    #[command(flatten)]
+    input: Input,
 }
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
@@ -39,40 +45,48 @@ enum Format {
     Pprof,
     /// .folded, .collapsed, .txt
     Folded,
+    /// .parquet: a folder of tables for DuckDB, pandas or Spark
+    Parquet,
 }
 
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum WeightArg {
-    Cpu,
-    Device,
-    Blocked,
-}
-
-const EXTENSIONS: [(Format, &[&str]); 4] = [
+const EXTENSIONS: [(Format, &[&str]); 5] = [
     (Format::Chrome, &[".chrome.json", ".trace.json", ".perfetto.json", ".chrome"]),
     (Format::Firefox, &[".json"]),
     (Format::Pprof, &[".pprof", ".pb"]),
     (Format::Folded, &[".folded", ".collapsed", ".txt"]),
+    (Format::Parquet, &[".parquet"]),
 ];
 
 impl Args {
     pub(crate) fn run(self) -> Result<ExitCode> {
-        let format = self.format()?;
-        let trace = self.input.open()?;
-        match format {
+        let open = || self.input.open().map(|(trace, _)| trace);
+        match self.format()? {
             Format::Firefox => {
+                let trace = open()?;
                 let notice = self.write(|out| firefox::write(&trace, out))?;
                 notice.inspect(|notice| files::remark(notice));
             }
-            Format::Chrome => self.write(|out| chrome::write(&trace, out))?,
+            Format::Chrome => {
+                let trace = open()?;
+                self.write(|out| chrome::write(&trace, out))?;
+            }
             Format::Folded => {
+                let trace = open()?;
                 let profile = self.profile(&trace)?;
                 self.write(|out| folded::write(&profile, out))?;
             }
             Format::Pprof => {
                 // The format is compressed already.
+                let trace = open()?;
                 let profile = self.profile(&trace)?;
                 self.input.write_to(&self.output, |out| pprof::write(&profile, out))?;
+            }
+            Format::Parquet => {
+                ensure!(
+                    self.output != Path::new("-"),
+                    "Parquet is a folder of files; name one with -o"
+                );
+                self.input.stream(WriteParquet(&self.output))?;
             }
         }
         Ok(ExitCode::SUCCESS)
@@ -84,25 +98,21 @@ impl Args {
 
     fn format(&self) -> Result<Format> {
         let name = self.name();
-        let fits = |extension: &&str| name.trim_end_matches(".gz").ends_with(extension);
+        let fits = |extension: &&str| {
+            name.trim_end_matches('/').trim_end_matches(".gz").ends_with(extension)
+        };
         let known = EXTENSIONS.into_iter().find(|(_, extensions)| extensions.iter().any(fits));
         self.format.or(known.map(|(format, _)| format)).with_context(|| {
             format!(
-                "cannot tell a format from the name {}; end it in .json, .chrome.json, .pprof or \
-                 .folded, or give --format (for a page, use `crosscut report --html`)",
+                "cannot tell a format from the name {}; end it in .json, .chrome.json, .pprof, \
+                 .folded or .parquet, or give --format (for a page, use `crosscut report --html`)",
                 self.output.display()
             )
         })
     }
 
     fn profile<'a>(&self, trace: &'a Trace) -> Result<Profile<'a>> {
-        let weight = match self.weight {
-            Some(WeightArg::Cpu) => Weight::Cpu,
-            Some(WeightArg::Blocked) => Weight::Blocked,
-            None if trace.run.sampling.is_some() => Weight::Cpu,
-            Some(WeightArg::Device) | None => Weight::Device,
-        };
-        let profile = Profile::new(trace, weight)
+        let profile = Profile::new(trace, weight::choose(self.weight, trace))
             .with_context(|| format!("cannot export {}", self.input.file.display()))?;
         profile.remark().inspect(|remark| files::remark(remark));
         Ok(profile)
@@ -118,5 +128,25 @@ impl Args {
             gzip.into_inner().map_err(io::IntoInnerError::into_error)?.finish()?;
             Ok(result)
         })
+    }
+}
+
+/// Fills this folder with Parquet files.
+struct WriteParquet<'a>(&'a Path);
+
+impl Task for WriteParquet<'_> {
+    type Output = ();
+
+    fn run<S>(self, source: &S, _: &Window) -> Result<()>
+    where
+        S: Source<Error: Send + Sync + 'static>,
+    {
+        let Self(folder) = self;
+        let written = progress::during("exporting", || crosscut_parquet::write(source, folder))
+            .with_context(|| format!("cannot export to {}", folder.display()))?;
+        let tables = written.tables.iter().map(|(name, rows)| format!("{name} {}", count(*rows)));
+        let rows = format!("rows: {}", Vec::from_iter(tables).join(", "));
+        files::announce(folder, &rows, &written.warnings);
+        Ok(())
     }
 }

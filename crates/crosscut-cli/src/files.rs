@@ -1,121 +1,12 @@
-//! Reads the traces that subcommands are given, and writes what they make of them.
+//! What subcommands say of their work, and the check that they may save it.
 
 use std::{
-    fs::{self, File},
-    io::{self, BufReader, BufWriter, Write},
-    path::{Path, PathBuf},
+    io::{self, Write},
+    path::Path,
 };
 
-use anyhow::{Context, Result, anyhow, ensure};
-use crosscut_analysis::{Filter, NarrowError, Report, Speedups};
-use crosscut_trace::{ProfilingVerbosity, Reader, Source, Trace, check_replaceable, holds_trace};
-
-use crate::progress::{self, Progress};
-
-/// The arguments that name a trace.
-#[derive(clap::Args)]
-pub(crate) struct Input {
-    /// The trace
-    #[arg(default_value = "run.crosscut")]
-    pub(crate) file: PathBuf,
-    /// Leave out what this level does not allow: none, layer_names_only or detailed
-    #[arg(long, value_name = "LEVEL")]
-    verbosity: Option<ProfilingVerbosity>,
-}
-
-impl Input {
-    /// The trace at `file`, whole.
-    pub(crate) fn whole(file: PathBuf) -> Self {
-        Self { file, verbosity: None }
-    }
-
-    /// The report on what `filter` keeps. Only a trace in a pipe has to be held in memory for it.
-    ///
-    /// `what_if` has names, each with how many times as fast to take it to be.
-    pub(crate) fn report(&self, filter: &Filter, what_if: &[(String, f64)]) -> Result<Report> {
-        if !self.file.is_file() {
-            return Ok(self.open_and_report(filter, what_if)?.1);
-        }
-        let unreadable = || format!("cannot read {}", self.file.display());
-        progress::during("analysing", || {
-            let mut reader = Reader::open(&self.file).with_context(unreadable)?;
-            if let Some(level) = self.verbosity {
-                reader.lower_verbosity(level)?;
-            }
-            let speedups = speedups(reader.tables(), what_if)?;
-            match filter.narrow(&mut reader) {
-                Ok(window) => Report::predict(&reader, &window, &speedups).with_context(unreadable),
-                Err(NarrowError::Read(error)) => Err(error).with_context(unreadable),
-                Err(error) => Err(error.into()),
-            }
-        })
-    }
-
-    /// What `filter` keeps of the trace, with the report on that.
-    pub(crate) fn open_and_report(
-        &self,
-        filter: &Filter,
-        what_if: &[(String, f64)],
-    ) -> Result<(Trace, Report)> {
-        let mut trace = self.open()?;
-        let speedups = speedups(&trace, what_if)?;
-        let window = progress::during("narrowing", || filter.apply(&mut trace))?;
-        let Ok(report) =
-            progress::during("analysing", || Report::predict(&trace, &window, &speedups));
-        Ok((trace, report))
-    }
-
-    pub(crate) fn open(&self) -> Result<Trace> {
-        let mut trace = open(&self.file)?;
-        if let Some(level) = self.verbosity {
-            trace.lower_verbosity(level)?;
-        }
-        Ok(trace)
-    }
-
-    /// Fills `output`, or standard output if that is `-`.
-    pub(crate) fn write_to<T>(
-        &self,
-        output: &Path,
-        fill: impl FnOnce(&mut dyn Write) -> io::Result<T>,
-    ) -> Result<T> {
-        let flushed = |out: &mut dyn Write| {
-            let mut out = BufWriter::with_capacity(1 << 16, out);
-            fill(&mut out).and_then(|result| out.flush().map(|()| result))
-        };
-        if output == Path::new("-") {
-            return flushed(&mut io::stdout().lock()).context("cannot write to standard output");
-        }
-        let is_input = fs::canonicalize(output)
-            .is_ok_and(|output| fs::canonicalize(&self.file).is_ok_and(|input| input == output));
-        ensure!(!is_input, "{} is the trace itself; name another output", output.display());
-        ensure!(!holds_trace(output), "{} is a trace; name another output", output.display());
-        ensure!(
-            !crosscut_import::holds_original(output),
-            "{} is another profiler's trace, and would be lost; name another output",
-            output.display()
-        );
-        let progress = Progress::new(format!("writing {}", output.display()));
-        File::create(output)
-            .and_then(|file| flushed(&mut progress.bar().wrap_write(file)))
-            .with_context(|| format!("cannot write {}", output.display()))
-    }
-}
-
-fn speedups(trace: &Trace, what_if: &[(String, f64)]) -> Result<Speedups> {
-    let asked = what_if.iter().map(|(name, factor)| (name.as_str(), *factor));
-    Speedups::new(trace, asked).context("cannot answer --what-if")
-}
-
-fn open(path: &Path) -> Result<Trace> {
-    let progress = Progress::new(format!("reading {}", path.display()));
-    let read = || {
-        Ok::<_, anyhow::Error>(Trace::read(BufReader::new(
-            progress.bar().wrap_read(File::open(path)?),
-        ))?)
-    };
-    read().with_context(|| format!("cannot read {}", path.display()))
-}
+use anyhow::{Context, Result, anyhow};
+use crosscut_trace::check_replaceable;
 
 /// Fails if saving a trace at `path` would displace a file that is not one.
 pub(crate) fn check_output(path: &Path) -> Result<()> {

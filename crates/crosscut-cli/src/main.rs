@@ -9,8 +9,10 @@ mod ending;
 mod export;
 mod files;
 mod import;
+mod input;
 mod manual;
 mod merge;
+mod narrowing;
 mod progress;
 #[cfg(target_os = "linux")]
 mod record;
@@ -19,6 +21,7 @@ mod recover;
 mod report;
 mod time;
 mod view;
+mod weight;
 
 use std::{io, process::ExitCode};
 

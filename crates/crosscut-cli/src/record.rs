@@ -3,7 +3,7 @@
 use std::{
     ffi::OsString,
     io::{self, Write},
-    path::PathBuf,
+    path::{Path, PathBuf},
     process::ExitCode,
     time::Duration,
 };
@@ -54,7 +54,7 @@ pub(crate) struct Args {
     /// Begin recording after this long, such as 30s
     #[arg(long, value_name = "TIME", value_parser = time::parse)]
     delay: Option<Duration>,
-    /// Stop recording after this long; the program runs on
+    /// Stop recording after this long, and save the trace; the program runs on
     #[arg(long, value_name = "TIME", value_parser = time::parse)]
     duration: Option<Duration>,
     /// Name Java methods in stacks; Python 3.9 to 3.14 needs no flag
@@ -80,10 +80,10 @@ pub(crate) struct Args {
 impl Args {
     pub(crate) fn run(self) -> Result<ExitCode> {
         let job = self.job();
-        let saved = match self
-            .pid
-            .map_or_else(|| job.launch(&self.command, AGENT), |pid| job.attach(pid))
-        {
+        let saved = match self.pid.map_or_else(
+            || job.launch_and_save_early(&self.command, AGENT, announce_early),
+            |pid| job.attach(pid),
+        ) {
             Ok(saved) => saved,
             Err(error) => {
                 files::remark(&error.to_string());
@@ -142,6 +142,15 @@ impl Args {
         job.releases_descriptors = !self.open;
         job
     }
+}
+
+fn announce_early(outcome: Result<&Path, Error>) {
+    files::remark(&match outcome {
+        Ok(path) => {
+            format!("the time is up, and {} can be read now; the program runs on", path.display())
+        }
+        Err(error) => format!("the trace will be saved only when the program ends: {error}"),
+    });
 }
 
 /// Prints one screen on standard error, since standard output is the program's.

@@ -1,66 +1,99 @@
-//! `crosscut report`: totals and findings.
+//! `crosscut report`: totals, findings and call trees.
 
-use std::{path::PathBuf, process::ExitCode, time::Duration};
+use std::{num::NonZeroUsize, path::PathBuf, process::ExitCode};
 
 use anyhow::Result;
-use crosscut_analysis::Filter;
-use crosscut_export::{html, text};
+use crosscut_analysis::Window;
+use crosscut_export::{Profile, ProfileError, Weight, html, text};
+use crosscut_trace::Source;
 
 use crate::{
-    files::{self, Input},
-    time,
+    files,
+    input::{Analyse, Input, Task},
+    progress,
+    weight::{self, WeightArg},
 };
 
 /// Show where the time went, and what to fix
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    #[command(flatten)]
-    input: Input,
-    /// Print everything as JSON
-    #[arg(long)]
-    json: bool,
-    /// Write one page that works offline, with flame graphs and a timeline
-    #[arg(long, value_name = "OUT", conflicts_with = "json")]
-    html: Option<PathBuf>,
-    /// Leave out what came before this time, such as 1.5s
-    #[arg(long, value_name = "TIME", value_parser = time::parse)]
-    from: Option<Duration>,
-    /// Leave out what came after this time
-    #[arg(long, value_name = "TIME", value_parser = time::parse)]
-    to: Option<Duration>,
-    /// Keep only what happened or was enqueued inside this span
-    #[arg(long, value_name = "NAME")]
-    span: Option<String>,
-    /// Keep only this process
-    #[arg(long)]
-    pid: Option<u32>,
+    /// Show this many rows of each table, or branches of a tree [default: 25]
+    #[arg(long, value_name = "N", conflicts_with_all = ["json", "html"])]
+    top: Option<NonZeroUsize>,
+    /// Show the call tree instead of the tables
+    #[arg(long, conflicts_with_all = ["json", "html", "callers"])]
+    tree: bool,
+    /// Show who calls this function, span or command; a part of its name is enough
+    #[arg(long, value_name = "NAME", conflicts_with_all = ["json", "html"])]
+    callers: Option<String>,
+    /// What a tree is weighted by; alone, it implies --tree [default: cpu if there are samples; each for --callers]
+    #[arg(long, conflicts_with_all = ["json", "html"])]
+    weight: Option<WeightArg>,
     /// Predict the wall time if this command, span or function were so many times as fast, such as blur=2
     #[arg(long, value_name = "NAME=FACTOR", value_parser = speedup)]
     what_if: Vec<(String, f64)>,
+    /// Print everything as JSON
+    #[arg(long)]
+    json: bool,
+    /// Write one page that works offline, with a timeline and flame graphs
+    #[arg(long, value_name = "OUT", conflicts_with = "json")]
+    html: Option<PathBuf>,
+    #[command(flatten)]
+    input: Input,
 }
 
 impl Args {
     pub(crate) fn run(self) -> Result<ExitCode> {
-        let filter = self.filter();
+        let analyse = Analyse(&self.what_if);
         if let Some(page) = &self.html {
-            let (trace, report) = self.input.open_and_report(&filter, &self.what_if)?;
+            let (trace, window) = self.input.open()?;
+            let report = analyse.run(&trace, &window)?;
             self.input.write_to(page, |out| html::write(&trace, &report, out))?;
         } else if self.json {
-            files::print_json(&self.input.report(&filter, &self.what_if)?)?;
+            files::print_json(&self.input.stream(analyse)?)?;
+        } else if self.tree || self.callers.is_some() || self.weight.is_some() {
+            files::print(&self.input.stream(Trees(&self))?)?;
         } else {
-            files::print(&text::report(&self.input.report(&filter, &self.what_if)?))?;
+            files::print(&text::top(&self.input.stream(analyse)?, self.rows()))?;
         }
         Ok(ExitCode::SUCCESS)
     }
 
-    fn filter(&self) -> Filter {
-        let nanoseconds = |time: Duration| time.as_nanos().try_into().unwrap_or(u64::MAX);
-        let mut filter = Filter::default();
-        filter.from_ns = self.from.map(nanoseconds);
-        filter.to_ns = self.to.map(nanoseconds);
-        filter.span = self.span.clone();
-        filter.pid = self.pid;
-        filter
+    fn rows(&self) -> usize {
+        self.top.map_or(text::USUAL_ROWS, NonZeroUsize::get)
+    }
+}
+
+/// Lays out the call tree, or the trees of callers.
+struct Trees<'a>(&'a Args);
+
+impl Task for Trees<'_> {
+    type Output = String;
+
+    fn run<S>(self, source: &S, window: &Window) -> Result<String>
+    where
+        S: Source<Error: Send + Sync + 'static>,
+    {
+        let Self(args) = self;
+        let wants_each = args.callers.is_some() && args.weight.is_none();
+        let weights = match wants_each {
+            true => vec![Weight::Cpu, Weight::Device, Weight::Blocked],
+            false => vec![weight::choose(args.weight, source.tables())],
+        };
+        let mut profiles = Vec::new();
+        for weight in weights {
+            match progress::during("weighing stacks", || Profile::read(source, weight)) {
+                Ok(profile) => profiles.push(profile),
+                Err(ProfileError::NotMeasured(_)) if wants_each => {}
+                Err(ProfileError::Read(error)) => return Err(error.into()),
+                Err(error) => return Err(error.into()),
+            }
+        }
+        let report = Analyse(&args.what_if).run(source, window)?;
+        Ok(match &args.callers {
+            Some(name) => text::callers(&report, &profiles, name, args.rows())?,
+            None => text::tree(&report, &profiles[0], args.rows()),
+        })
     }
 }
 

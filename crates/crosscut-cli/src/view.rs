@@ -12,10 +12,7 @@ use crosscut_trace::Trace;
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use tiny_http::{Header, Method, Request, Response, Server};
 
-use crate::{
-    files::{self, Input},
-    progress,
-};
+use crate::{files, input::Input, progress};
 
 const FIREFOX_PROFILER: &str = "https://profiler.firefox.com";
 
@@ -23,9 +20,9 @@ const FIREFOX_PROFILER: &str = "https://profiler.firefox.com";
 #[derive(clap::Args)]
 pub(crate) struct Args {
     #[command(flatten)]
-    input: Input,
-    #[command(flatten)]
     viewer: Viewer,
+    #[command(flatten)]
+    input: Input,
 }
 
 /// How a trace is shown. The default opens the Firefox Profiler in the user's browser.
@@ -45,7 +42,8 @@ pub(crate) struct Viewer {
 
 impl Args {
     pub(crate) fn run(self) -> Result<ExitCode> {
-        self.viewer.show(self.input.open()?).map(|()| ExitCode::SUCCESS)
+        let (trace, _) = self.input.open()?;
+        self.viewer.show(trace).map(|()| ExitCode::SUCCESS)
     }
 }
 

@@ -9,7 +9,7 @@ macro_rules! categories {
         $(pub(crate) static $constant: LazyLock<Category> =
             LazyLock::new(|| Category::new($name, CategoryColor::$color));)+
 
-        /// The page's script and the Firefox profile know a category by its place here.
+        /// The Firefox profile knows a category by its place here.
         pub(crate) fn all() -> impl Iterator<Item = &'static Category> {
             [$(&*$constant),+].into_iter()
         }

@@ -4,10 +4,13 @@ use crosscut_analysis::{
     CallClass, Cause, DeviceRow, Idle, IdlePart, Place, Report, Share, names,
     units::{counted, percent, time},
 };
+use crosscut_trace::Activity;
 
 /// A part of a device's idle time, with words that complete "the host was …".
 pub(crate) struct IdleLine {
     pub(crate) cause: Cause,
+    /// What the scheduler was doing with the host's thread, where that splits the cause.
+    pub(crate) activity: Option<Activity>,
     pub(crate) time_ns: u64,
     pub(crate) text: String,
 }
@@ -57,16 +60,18 @@ pub(crate) fn steady_state(report: &Report, device: &DeviceRow) -> Option<String
 pub(crate) fn idle_lines(report: &Report, idle: &Idle) -> Vec<IdleLine> {
     let mut lines = Vec::new();
     for part in &idle.parts {
-        let mut add = |time_ns, text| lines.push(IdleLine { cause: part.cause, time_ns, text });
+        let mut add = |activity, time_ns, text| {
+            lines.push(IdleLine { cause: part.cause, activity, time_ns, text });
+        };
         let mut rest_ns = part.time_ns;
         if matches!(part.cause, Cause::OffCpu | Cause::Unsampled) {
             let [blocked_ns, preempted_ns] =
                 [idle.blocked_ns, idle.preempted_ns].map(|ns| ns.unwrap_or(0));
-            add(blocked_ns, blocked(idle, blocked_ns));
-            add(preempted_ns, "preempted by other threads".into());
+            add(Some(Activity::Blocked), blocked_ns, blocked(idle, blocked_ns));
+            add(Some(Activity::Preempted), preempted_ns, "preempted by other threads".into());
             rest_ns = rest_ns.saturating_sub(blocked_ns + preempted_ns);
         }
-        add(rest_ns, cause(report, idle, part));
+        add(None, rest_ns, cause(report, idle, part));
     }
     lines.retain(|line| line.time_ns > 0);
     lines.sort_by_key(|line| std::cmp::Reverse(line.time_ns));

@@ -1,12 +1,15 @@
 #![doc = include_str!("../README.md")]
 
+mod call_tree;
 mod categories;
 pub mod chrome;
+mod clip;
 mod devices;
 pub mod firefox;
 pub mod folded;
 mod frames;
 pub mod html;
+mod origin;
 mod overview;
 pub mod pprof;
 mod profile;
@@ -15,4 +18,4 @@ mod tables;
 pub mod text;
 mod timeline;
 
-pub use profile::{NotMeasured, Profile, Weight};
+pub use profile::{NotMeasured, Profile, ProfileError, Weight};

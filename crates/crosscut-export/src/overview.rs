@@ -2,7 +2,7 @@
 
 use crosscut_analysis::{
     CommandClass, CounterRow, Layers, Ratio, Report, Speedup, SpeedupKind, Spread,
-    units::{count, counted, percent, time},
+    units::{self, count, counted, percent, time},
 };
 use crosscut_trace::{Lost, Notice};
 use itertools::Itertools;
@@ -155,11 +155,10 @@ fn network(layers: &Layers) -> String {
 }
 
 fn counter(row: &CounterRow) -> Option<String> {
-    let amount = if row.name.ends_with("-clock") { time } else { count };
     Some(format!(
         "{}{} {}",
         if row.estimated { "about " } else { "" },
-        amount(row.total?),
+        units::counter(&row.name, row.total?),
         row.name
     ))
 }

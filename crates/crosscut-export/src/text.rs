@@ -1,14 +1,19 @@
 //! Reports for a terminal. Names from a trace cannot move the cursor or start a line.
 
+mod callers;
 mod diff;
 mod page;
+mod tree;
 
 use crosscut_analysis::{Idle, Report, units::time};
 use itertools::Itertools;
 
 use self::page::Page;
-pub use self::{diff::diff, page::printable};
-use crate::{devices, overview, tables::tables};
+pub use self::{callers::NameError, diff::diff, page::printable};
+use crate::{Profile, call_tree::CallTree, clip, devices, overview, tables::tables};
+
+/// How many rows of each table, or branches of a tree, are usually shown.
+pub const USUAL_ROWS: usize = 25;
 
 const SCREEN_LINES: usize = 40;
 /// How many rows a summary's tables have: the first of these with which it fits the screen.
@@ -25,15 +30,69 @@ pub fn summary(report: &Report) -> String {
 
 /// Every table, with its 25 costliest rows.
 pub fn report(report: &Report) -> String {
-    render(report, false, 25)
+    top(report, USUAL_ROWS)
 }
 
-fn render(report: &Report, brief: bool, rows: usize) -> String {
+/// Every table, with this many of its costliest rows.
+pub fn top(report: &Report, rows: usize) -> String {
+    render(report, false, rows)
+}
+
+/// The heaviest `branches` of the call tree. `report` must be on the trace that `profile` is of.
+pub fn tree(report: &Report, profile: &Profile, branches: usize) -> String {
+    let mut page = opening(report);
+    let tree = CallTree::top_down(profile);
+    let title = format!("Call tree by {}", profile.measure());
+    let whole = tree.node(tree.root).weight;
+    page.table(&tree::table(&title, profile, &tree, whole, branches), usize::MAX, true);
+    close_trees(page, report, std::slice::from_ref(profile))
+}
+
+/// Who calls the function, span or command `name`, and who calls those: one tree for each profile
+/// that has it. `name` may be the end of a name, or a part that only one has.
+///
+/// # Errors
+///
+/// If no name fits, or several do.
+pub fn callers(
+    report: &Report,
+    profiles: &[Profile],
+    name: &str,
+    branches: usize,
+) -> Result<String, NameError> {
+    let trees: Vec<_> = profiles.iter().map(CallTree::top_down).collect();
+    let name = callers::resolve(&trees, name)?;
+    let mut page = opening(report);
+    for (profile, top_down) in profiles.iter().zip(&trees) {
+        let title = format!("Callers by {}, innermost first", profile.measure());
+        let whole = top_down.node(top_down.root).weight;
+        for callee in callers::namesakes(top_down, name) {
+            let tree = CallTree::callers_of(profile, callee);
+            page.table(&tree::table(&title, profile, &tree, whole, branches), usize::MAX, true);
+        }
+    }
+    Ok(close_trees(page, report, profiles))
+}
+
+fn opening(report: &Report) -> Page {
     let mut page = Page::default();
-    page.fact("Program", &page::cut(&printable(&overview::title(report)), 88));
+    page.fact("Program", &clip::cut(&printable(&overview::title(report)), 88));
     for (heading, fact) in overview::facts(report) {
         page.fact(heading, &fact);
     }
+    page
+}
+
+fn close_trees(mut page: Page, report: &Report, profiles: &[Profile]) -> String {
+    const PRUNED: &str = "system frames that only pass their time on are left out, and so are light branches; --top shows more";
+    let cautions = overview::cautions(report).into_iter().map(|text| format!("warning: {text}"));
+    let notes = profiles.iter().filter_map(Profile::remark).chain([PRUNED.into()]);
+    page.closing(cautions.chain(notes.map(|note| format!("note: {note}"))));
+    page.finish()
+}
+
+fn render(report: &Report, brief: bool, rows: usize) -> String {
+    let mut page = opening(report);
     // The lines on ranks already sum their devices up.
     if !(brief && report.ranks.is_some()) {
         write_devices(&mut page, report, brief);
@@ -92,7 +151,7 @@ fn write_devices(page: &mut Page, report: &Report, brief: bool) {
 fn write_idle(page: &mut Page, report: &Report, idle: &Idle, brief: bool) {
     page.fact("", &format!("idle {}, while the host was", time(idle.total_ns)));
     let mut write = |time_ns, text: &str| {
-        let text = if brief { page::cut_end(text, 78) } else { text.into() };
+        let text = if brief { clip::cut_end(text, 78) } else { text.into() };
         page.fact("", &format!("{:>9}  {text}", time(time_ns)));
     };
     let lines = devices::idle_lines(report, idle);

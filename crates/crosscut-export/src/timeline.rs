@@ -4,7 +4,8 @@ mod merge;
 
 use crosscut_frames::Category;
 use crosscut_trace::{
-    Command, Detail, Id, Label, Layer, Outcome, Process, Queue, Site, StackId, Thread, Trace,
+    Command, Detail, EventId, Id, Label, Layer, Outcome, Process, Queue, Site, StackId, Thread,
+    Trace,
 };
 
 pub(crate) use self::merge::Merger;
@@ -114,13 +115,29 @@ pub(crate) struct Slice {
     pub(crate) detail: Option<Id<Detail>>,
     /// The command, if it is a single one.
     pub(crate) command: Option<Command>,
+    /// What its commands know it by, if it is a single call.
+    pub(crate) call_id: Option<EventId>,
 }
 
 impl Slice {
-    fn new(subject: Subject, start_ns: u64, end_ns: u64, detail: Option<Id<Detail>>) -> Self {
+    pub(crate) fn new(
+        subject: Subject,
+        start_ns: u64,
+        end_ns: u64,
+        detail: Option<Id<Detail>>,
+    ) -> Self {
         let total_ns = end_ns.saturating_sub(start_ns);
-        let (count, unfinished, command) = (1, false, None);
-        Self { subject, start_ns, end_ns, count, total_ns, unfinished, detail, command }
+        Self {
+            subject,
+            start_ns,
+            end_ns,
+            count: 1,
+            total_ns,
+            unfinished: false,
+            detail,
+            command: None,
+            call_id: None,
+        }
     }
 
     /// What else there is to say about it, as names with values.
@@ -168,8 +185,10 @@ pub(crate) fn slices(trace: &Trace) -> impl Iterator<Item = Slice> {
         };
         Slice { command: Some(command), ..Slice::new(subject, start_ns, end_ns, command.detail) }
     });
-    let calls = (events.calls.iter())
-        .map(|call| Slice::new(Subject::Call(call.site), call.start_ns, call.end_ns, call.detail));
+    let calls = events.calls.iter().map(|call| Slice {
+        call_id: call.id,
+        ..Slice::new(Subject::Call(call.site), call.start_ns, call.end_ns, call.detail)
+    });
     let spans = events.spans.iter().map(|span| Slice {
         unfinished: span.unfinished,
         ..Slice::new(

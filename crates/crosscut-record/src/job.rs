@@ -5,14 +5,16 @@
 //! 1. Check the options and the output, take over the signals, and make the journal.
 //! 2. Fork a child that waits before its `exec`, and attach the sampler and the counters to it. If
 //!    perf_event is refused, fork it again with the agent preloaded, to sample by CPU timers.
-//! 3. Let it run. Until it ends, journal what is seen and pass on the signals that it missed.
+//! 3. Let it run. Until it ends, journal what is seen and pass on the signals that it missed. If
+//!    the duration is up first, [save a draft](crate::early_save) of the trace meanwhile.
 //! 4. Assemble and save the trace. Only then is the journal removed.
 
 use std::{
     ffi::OsString,
     fs,
     os::fd::{AsFd, RawFd},
-    path::{self, PathBuf},
+    path::{self, Path, PathBuf},
+    thread,
 };
 
 use crosscut_counters::ProcessCounters;
@@ -25,12 +27,13 @@ use crate::{
     agent::Unpacked,
     child::{Child, Waiting},
     descriptors,
+    early_save::{EarlySave, Listener},
     environment::Environment,
     host, job_control,
     monitor::Monitor,
     notices,
     options::Plan,
-    output::{self, Output},
+    output::{self, Draft, Output},
     perf_maps,
     processes::{self, is_running},
     rank,
@@ -93,13 +96,43 @@ impl Job {
     /// If an option or the output is unfit, the program cannot be run, or the trace cannot be saved.
     /// What merely cannot be measured is a notice in the trace.
     pub fn launch(&self, command: &[OsString], agent: &[u8]) -> Result<Saved, Error> {
+        self.run(command, agent, None)
+    }
+
+    /// The same, but if the program outlasts the options' duration, a trace is also saved as soon as that
+    /// is up. `on_saved` is then called, on another thread, with its path or with why there is none.
+    /// The trace that is saved at the program's end takes its place.
+    ///
+    /// # Errors
+    ///
+    /// As [`launch`](Self::launch).
+    pub fn launch_and_save_early(
+        &self,
+        command: &[OsString],
+        agent: &[u8],
+        on_saved: impl Fn(Result<&Path, Error>) + Sync,
+    ) -> Result<Saved, Error> {
+        self.run(command, agent, Some(&on_saved))
+    }
+
+    fn run(
+        &self,
+        command: &[OsString],
+        agent: &[u8],
+        listener: Option<Listener>,
+    ) -> Result<Saved, Error> {
         let mut session = Session::begin(self, true)?;
         let started = session.launch(self, command, agent);
         let (child, _agent, launch, mut monitor) =
             started.inspect_err(|_| _ = session.owned.discard())?;
         // If this recorder is itself being recorded, the other trace must say why it lacks so much.
         crosscut_journal::note(&notices::nested_recording().into());
-        let users = session.follow(child, &mut monitor);
+        let Session { owned, output, signals, .. } = &mut session;
+        let (users, draft) = thread::scope(|scope| {
+            let mut early = listener.map(|it| EarlySave::new(scope, &owned.journal, output, it));
+            let users = follow(child, signals, &mut monitor, early.as_mut());
+            (users, early.and_then(EarlySave::finish))
+        });
         let (ending, cpu_time) = child.reap();
         // The program's end can be seen before the signal that caused it.
         session.signals.read();
@@ -110,7 +143,7 @@ impl Job {
             monitor.notes.write_essential(notice.into());
         }
 
-        let mut saved = session.finish(&launch, monitor)?;
+        let mut saved = session.finish(&launch, monitor, draft.as_ref())?;
         // Bare, a Ctrl-C at this point would have met the shell's next command.
         let is_ctrl_c = |it: &Arrival| it.signal == libc::SIGINT && it.is_from_terminal;
         saved.was_interrupted = died_of_interrupt || session.signals.read().iter().any(is_ctrl_c);
@@ -131,7 +164,7 @@ impl Job {
             monitor.tick(session.signals.as_fd());
         }
         monitor.stop(Ending::Left, None);
-        session.finish(&launch, monitor)
+        session.finish(&launch, monitor, None)
     }
 }
 
@@ -148,27 +181,6 @@ impl Session {
         let owned =
             OwnedJournal::create(&output.path, job.journal_folder.as_deref(), &plan.settings)?;
         Ok(Self { plan, output, owned, signals, unwanted_descriptors })
-    }
-
-    /// Records until the program has ended.
-    fn follow(&mut self, child: Child, monitor: &mut Monitor) -> UserChanges {
-        let mut users = UserChanges::default();
-        loop {
-            monitor.tick(self.signals.as_fd());
-            while let Some(pid) = monitor.notes.lately_ended.pop_first() {
-                users.look_at(pid);
-            }
-            users.look_at_some(&monitor.notes.living);
-            let missed = self.signals.read_missed(|| child.own_group().is_some());
-            missed.into_iter().for_each(|arrival| child.signal(arrival.signal));
-            if let Some(signal) = child.new_stop() {
-                job_control::stop_with(child, signal, &mut self.signals);
-            }
-            if child.has_ended() {
-                users.look_at(child.pid());
-                return users;
-            }
-        }
     }
 
     fn survivors_notice(&self, monitor: &Monitor) -> Option<Notice> {
@@ -271,7 +283,12 @@ impl Session {
         Monitor::start(&self.owned.journal, &self.plan, launch.clone(), setup, counters)
     }
 
-    fn finish(&self, launch: &Launch, monitor: Monitor) -> Result<Saved, Error> {
+    fn finish(
+        &self,
+        launch: &Launch,
+        monitor: Monitor,
+        draft: Option<&Draft>,
+    ) -> Result<Saved, Error> {
         let folder = self.owned.journal.folder();
         if !folder.exists() {
             let why = "it was removed while the program ran; keep it out of the program's way with --journal-dir";
@@ -279,12 +296,41 @@ impl Session {
         }
         let assembled = monitor.assemble(None)?;
         let is_damaged = assembled.is_damaged;
-        let saved = self.owned.save(assembled, &self.output)?;
+        let saved = self.owned.save(assembled, &self.output, draft)?;
         if !is_damaged {
             perf_maps::remove(launch, &saved.trace, folder);
             self.owned.discard();
         }
         Ok(saved)
+    }
+}
+
+/// Records until the program has ended.
+fn follow(
+    child: Child,
+    signals: &mut Signals,
+    monitor: &mut Monitor,
+    mut early: Option<&mut EarlySave>,
+) -> UserChanges {
+    let mut users = UserChanges::default();
+    loop {
+        monitor.tick(signals.as_fd());
+        while let Some(pid) = monitor.notes.lately_ended.pop_first() {
+            users.look_at(pid);
+        }
+        users.look_at_some(&monitor.notes.living);
+        let missed = signals.read_missed(|| child.own_group().is_some());
+        missed.into_iter().for_each(|arrival| child.signal(arrival.signal));
+        if let Some(signal) = child.new_stop() {
+            job_control::stop_with(child, signal, signals);
+        }
+        if child.has_ended() {
+            users.look_at(child.pid());
+            return users;
+        }
+        if let Some(early) = &mut early {
+            early.poll(monitor);
+        }
     }
 }
 

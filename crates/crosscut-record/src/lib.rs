@@ -6,6 +6,7 @@ mod agent;
 mod child;
 #[allow(unsafe_code)]
 mod descriptors;
+mod early_save;
 mod environment;
 mod error;
 #[allow(unsafe_code)]

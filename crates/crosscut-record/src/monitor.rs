@@ -224,7 +224,7 @@ impl Monitor {
             self.close(time_ns.min(until_ns));
         }
         self.drain();
-        self.notes.note_truncations();
+        self.notes.write_essential(self.notes.truncations());
         self.notes.write_essential(Note::Ticks(self.journal.now()));
         self.notes.write_essential(Note::Ended(time_ns, ending));
         if let Some(((period_ns, includes_kernel), time)) = self.coverage.zip(cpu_time) {
@@ -238,6 +238,16 @@ impl Monitor {
                 self.notes.write_essential(notices::low_sample_coverage(percent).into());
             }
         }
+    }
+
+    /// The notes that would end the journal, if the recorder were to leave the program now.
+    pub(crate) fn notes_for_now(&self) -> Vec<Note> {
+        let last = [
+            self.notes.truncations(),
+            Note::Ticks(self.journal.now()),
+            Note::Ended(monotonic_ns(), Ending::Left),
+        ];
+        self.notes.unwritten.iter().cloned().chain(last).collect()
     }
 
     /// Makes the trace. `outer` is the journal that the process's threads wrote to, if not this one.

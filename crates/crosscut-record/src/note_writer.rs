@@ -83,9 +83,10 @@ impl NoteWriter {
     }
 
     /// Writes why samples were truncated. Call this after the last.
-    pub(crate) fn note_truncations(&mut self) {
+    /// The note that says why the samples so far were truncated.
+    pub(crate) fn truncations(&self) -> Note {
         let causes = self.truncations.iter().map(|(cause, weight)| (cause.to_string(), *weight));
-        self.write_essential(Note::Truncations(causes.collect()));
+        Note::Truncations(causes.collect())
     }
 
     pub(crate) fn observe(&mut self, observation: Observation<'_>) {

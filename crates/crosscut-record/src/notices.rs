@@ -100,6 +100,14 @@ pub(crate) fn still_running() -> Notice {
     )
 }
 
+pub(crate) fn saved_early() -> Notice {
+    Notice::new(
+        "saved-early",
+        "this trace was saved while the program ran on, so commands that had not finished are \
+         untimed; a complete one takes its place when the program ends",
+    )
+}
+
 pub(crate) fn descendants_refused(count: usize) -> Notice {
     let message = format!(
         "descendants of the process that are left out, as they are another user's: {count}"

@@ -4,6 +4,9 @@
 //! may do that only to the `FILE.old` that it found when it began. If another recording has put a
 //! trace there since, this one takes the name `FILE-2`, or the next that is free. The same happens
 //! if the program itself has made `FILE` something other than a trace.
+//!
+//! A recording may save a *draft* before its last trace. The draft is replaced without moving
+//! anything to `FILE.old`, provided that it is still as it was left.
 
 use std::{
     ffi::{OsStr, OsString},
@@ -22,7 +25,33 @@ use crate::Error;
 /// A place that was found fit for a trace.
 pub(crate) struct Output {
     pub(crate) path: PathBuf,
-    old_at_start: Option<(u64, SystemTime)>,
+    old_at_start: Option<Identity>,
+}
+
+/// A trace that a later one of the same recording is to replace.
+pub(crate) struct Draft {
+    pub(crate) path: PathBuf,
+    identity: Option<Identity>,
+}
+
+/// A file's inode, and when it was last changed.
+type Identity = (u64, SystemTime);
+
+impl Draft {
+    /// Says whether it was still there to be replaced.
+    fn replace(&self, trace: &Trace) -> io::Result<bool> {
+        let target = resolved(&self.path);
+        let _lock = SaveLock::take(&target);
+        if self.identity.is_none() || identity(&target) != self.identity {
+            return Ok(false);
+        }
+        // An empty file is not kept as `.old`.
+        let mut builder = tempfile::Builder::new();
+        let fresh = builder.prefix(".crosscut-").tempfile_in(folder_of(&target))?.into_temp_path();
+        trace.save(&fresh)?;
+        fresh.persist(&target)?;
+        Ok(true)
+    }
 }
 
 impl Output {
@@ -45,11 +74,21 @@ impl Output {
     }
 
     /// Gives the path that it used.
-    pub(crate) fn save(&self, trace: &Trace) -> io::Result<PathBuf> {
+    pub(crate) fn save(&self, trace: &Trace, draft: Option<&Draft>) -> io::Result<PathBuf> {
+        if let Some(draft) = draft
+            && draft.replace(trace)?
+        {
+            return Ok(draft.path.clone());
+        }
         let _lock = (!is_special(&self.path)).then(|| SaveLock::take(&resolved(&self.path)));
         let path = if self.is_still_free() { self.path.clone() } else { unused_name(&self.path) };
         trace.save(&path)?;
         Ok(path)
+    }
+
+    pub(crate) fn save_draft(&self, trace: &Trace) -> io::Result<Draft> {
+        let path = self.save(trace, None)?;
+        Ok(Draft { identity: identity(&resolved(&path)), path })
     }
 
     fn is_still_free(&self) -> bool {
@@ -95,10 +134,14 @@ fn resolved(path: &Path) -> PathBuf {
     fs::canonicalize(path).unwrap_or_else(|_| path.into())
 }
 
-fn identity_of_old(path: &Path) -> Option<(u64, SystemTime)> {
+fn identity_of_old(path: &Path) -> Option<Identity> {
     let mut old = resolved(path).into_os_string();
     old.push(".old");
-    let about = fs::symlink_metadata(old).ok()?;
+    identity(old.as_ref())
+}
+
+fn identity(path: &Path) -> Option<Identity> {
+    let about = fs::symlink_metadata(path).ok()?;
     Some((about.ino(), about.modified().ok()?))
 }
 

@@ -37,7 +37,7 @@ pub fn recover(folder: &Path, output: Option<&Path>) -> Result<Saved, Error> {
         assembled.trace.run.add_notice(notices::still_running());
     }
     let is_needed = is_in_use || assembled.is_damaged;
-    let mut saved = owned.save(assembled, &output)?;
+    let mut saved = owned.save(assembled, &output, None)?;
     if !is_needed {
         perf_maps::remove(&launch, &saved.trace, owned.journal.folder());
         if !owned.discard() {

@@ -13,7 +13,7 @@ use rustix::fs::{FallocateFlags, FlockOperation};
 
 use crate::{
     Error, host,
-    output::{Output, folder_of, is_special, numbered},
+    output::{Draft, Output, folder_of, is_special, numbered},
 };
 
 /// Room that is held while the program runs, so that a trace fits even if the program fills the disk.
@@ -99,10 +99,15 @@ impl OwnedJournal {
     }
 
     /// Writes the trace. The journal is kept until [`discard`](Self::discard).
-    pub(crate) fn save(&self, assembled: Assembled, output: &Output) -> Result<Saved, Error> {
+    pub(crate) fn save(
+        &self,
+        assembled: Assembled,
+        output: &Output,
+        draft: Option<&Draft>,
+    ) -> Result<Saved, Error> {
         let journal = self.journal.folder();
         let _ = fs::remove_file(journal.join(BALLAST_FILE));
-        let path = output.save(&assembled.trace).map_err(|cause| Error::Unsaved {
+        let path = output.save(&assembled.trace, draft).map_err(|cause| Error::Unsaved {
             output: output.path.clone(),
             journal: journal.into(),
             cause,

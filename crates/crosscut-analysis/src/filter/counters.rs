@@ -20,6 +20,8 @@ pub(super) fn narrow<S: Source>(
     let trace = source.tables();
     let (totals, why_lacking) = if let Some(name) = span {
         (in_spans(source, name)?, "that span did not read it; record with -e and its name")
+    } else if window.threads.is_some() {
+        (vec![None; trace.counters.len()], "it covers all threads together; leave out --thread")
     } else if trace.processes.iter().any(|(process, _)| !window.shows(process)) {
         (vec![None; trace.counters.len()], "it covers all processes together; leave out --pid")
     } else if let Some(range) = range {

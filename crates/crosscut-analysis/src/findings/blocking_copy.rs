@@ -11,7 +11,7 @@ use crosscut_trace::{Class, Command, Id, Launch, Outcome, Site, Trace};
 use foldhash::HashSet;
 
 use super::{
-    Finding, Place, Suspicion, WaitsByThread, idle_during, least_ns, steady_ns,
+    Evidence, Finding, Place, Suspicion, WaitsByThread, idle_during, least_ns, steady_ns,
     sync_after_launch::Waits,
 };
 use crate::{
@@ -130,7 +130,8 @@ fn is_pageable(kind: &str) -> bool {
 
 pub(super) fn find(context: &Context, copies: &BlockingCopies) -> Option<Suspicion> {
     let trace = context.trace;
-    let site = &trace.sites[copies.by_site.largest().filter(|_| copies.count >= HABIT)?];
+    let worst = copies.by_site.largest().filter(|_| copies.count >= HABIT)?;
+    let site = &trace.sites[worst];
     let cost_ns = idle_during(context, &without_start_up_and_builds(context, &copies.drains));
     let least_ns = least_ns(5, steady_ns(context));
     if cost_ns < least_ns {
@@ -156,6 +157,7 @@ pub(super) fn find(context: &Context, copies: &BlockingCopies) -> Option<Suspici
              results back less often."
         },
         place,
+        evidence: Some(Evidence::Site(worst)),
     };
     let mut fix = Scenario::default();
     let is_copy = |id, _: &Site| copies.waits.contains(&id) || copies.by_site.get(id) > 0;

@@ -8,8 +8,8 @@ use std::collections::BTreeSet;
 use crosscut_trace::{Id, Site};
 
 use super::{
-    Finding, KERNEL_WIDTH, LONG_START_UP_NS, Place, RepeatedBuilds, Suspicion, idle_during,
-    least_ns,
+    Evidence, Finding, KERNEL_WIDTH, LONG_START_UP_NS, Place, RepeatedBuilds, Suspicion,
+    idle_during, least_ns,
 };
 use crate::{
     context::Context,
@@ -70,6 +70,7 @@ pub(super) fn find(context: &Context, builds: &RepeatedBuilds) -> Option<Suspici
         cure: "Keep the driver's kernel cache between runs, or save the programs' binaries and load \
                those. If this run filled that cache, record it again.",
         place,
+        evidence: Evidence::longest(&times),
     };
     let mut fix = Scenario::default();
     fix.scale_work(context, calls.times(), 0.0);

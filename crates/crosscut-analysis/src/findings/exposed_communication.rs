@@ -7,7 +7,7 @@
 
 use crosscut_trace::{Class, Site};
 
-use super::{Finding, KERNEL_WIDTH, Place, Suspicion, least_ns, steady_ns};
+use super::{Evidence, Finding, KERNEL_WIDTH, Place, Suspicion, least_ns, steady_ns};
 use crate::{
     context::Context,
     names,
@@ -21,7 +21,8 @@ pub(super) fn find(context: &Context, exposure: &Exposure) -> Option<Suspicion> 
     let operations = &context.trace.operations;
     let communicates = |site: &Site| operations[site.operation].class == Class::Communication;
     let sites = || context.sites().filter(|(site, _)| communicates(site));
-    let (site, _) = sites().max_by_key(|(_, totals)| totals.work.device_ns)?;
+    let (worst, _) = context.costliest_site(communicates)?;
+    let site = &context.trace.sites[worst];
     let cost_ns = exposure.communication_ns;
     if cost_ns < least_ns(10, steady_ns(context)) {
         return None;
@@ -41,6 +42,7 @@ pub(super) fn find(context: &Context, exposure: &Exposure) -> Option<Suspicion> 
         cure: "Overlap it with computing: start each collective as soon as its data is ready, on a \
                stream of its own. Or send less, or less often.",
         place,
+        evidence: Some(Evidence::Site(worst)),
     };
     let mut fix = Scenario::default();
     fix.change_sites(context, |_, site| communicates(site), |site| site.run = 0.0);

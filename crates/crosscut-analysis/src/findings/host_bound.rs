@@ -11,7 +11,7 @@ use foldhash::HashSet;
 use itertools::Itertools;
 
 use self::culprits::Verdict;
-use super::{Finding, LONG_START_UP_NS, Suspicion, least_ns};
+use super::{Evidence, Finding, LONG_START_UP_NS, Suspicion, least_ns};
 use crate::{
     CallClass, Report,
     context::Context,
@@ -84,6 +84,7 @@ pub(super) fn find(context: &Context, waiting: &[Waiting], report: &Report) -> O
         cost_ns: sum(starved.iter().map(|it| it.cost_ns)),
         cure,
         place,
+        evidence: Evidence::longest(&stalls(context, worst)),
     };
     let mut fix = Scenario::default();
     starved.iter().for_each(|it| fix.scale_work(context, stalls(context, it), 0.0));

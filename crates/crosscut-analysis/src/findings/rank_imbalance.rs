@@ -7,7 +7,7 @@ use std::hash::Hash;
 
 use crosscut_trace::{Id, Thread};
 
-use super::{Finding, KERNEL_WIDTH, Place, least_ns};
+use super::{Finding, KERNEL_WIDTH, Place, example, least_ns};
 use crate::{
     Report, Spread,
     context::Context,
@@ -44,6 +44,7 @@ pub(super) fn find(context: &Context, report: &Report) -> Option<Finding> {
         cost_ns,
         cure: "Share that work out evenly; if it is even already, look at that rank's host and device.",
         place,
+        evidence: example::Evidence::rank(context.trace, rank),
     })
 }
 

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use crosscut_trace::{Call, Class, Id, Process, Site, Thread, Trace};
 use foldhash::HashSet;
 
-use super::{Finding, Place, Suspicion, idle_during, least_ns};
+use super::{Evidence, Finding, Place, Suspicion, idle_during, least_ns};
 use crate::{
     context::Context,
     intervals::{Interval, ThreadTimes},
@@ -59,7 +59,8 @@ impl RepeatedBuilds {
 
 pub(super) fn find(context: &Context, builds: &RepeatedBuilds) -> Option<Suspicion> {
     let repeats = &builds.repeats;
-    let place = Place::of(context, &context.trace.sites[repeats.by_site.largest()?]);
+    let worst = repeats.by_site.largest()?;
+    let place = Place::of(context, &context.trace.sites[worst]);
     let times = repeats.times();
     let cost_ns = idle_during(context, &times);
     let what = match builds.repeated_sources.len() {
@@ -76,6 +77,7 @@ pub(super) fn find(context: &Context, builds: &RepeatedBuilds) -> Option<Suspici
         cost_ns,
         cure: "Build each program once and keep it, with its kernels and context.",
         place,
+        evidence: Some(Evidence::Site(worst)),
     };
     let mut fix = Scenario::default();
     fix.scale_work(context, times, 0.0);

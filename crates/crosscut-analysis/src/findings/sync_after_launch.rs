@@ -12,7 +12,9 @@ use crosscut_trace::{
     Call, Class, Command, Id, Operation, Outcome, Ready, Series, Site, StackId, Trace,
 };
 
-use super::{Finding, LONGEST_LAUNCH_NS, Place, Suspicion, least_ns, steady_idle_ns, steady_ns};
+use super::{
+    Evidence, Finding, LONGEST_LAUNCH_NS, Place, Suspicion, least_ns, steady_idle_ns, steady_ns,
+};
 use crate::{
     context::Context,
     path::Scenario,
@@ -94,6 +96,7 @@ pub(super) fn find(context: &Context, round_trips: &[RoundTrips]) -> Option<Susp
         cost_ns: trips_ns.min(steady_idle_ns(context)),
         cure: "Enqueue the whole batch and wait once; an in-order queue already keeps the order.",
         place,
+        evidence: Some(Evidence::Site(worst)),
     };
     let mut fix = Scenario::default();
     let is_in_loop = |id, _: &Site| loops.iter().any(|trips| trips.idle_ns.get(id) > 0);

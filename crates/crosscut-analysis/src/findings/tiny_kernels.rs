@@ -10,7 +10,8 @@
 use crosscut_trace::{Class, Command, Id, Outcome, Ready, Site, Trace};
 
 use super::{
-    Finding, KERNEL_WIDTH, LONGEST_LAUNCH_NS, Place, Suspicion, least_ns, steady_idle_ns, steady_ns,
+    Evidence, Finding, KERNEL_WIDTH, LONGEST_LAUNCH_NS, Place, Suspicion, least_ns, steady_idle_ns,
+    steady_ns,
 };
 use crate::{
     canonical::Canonical,
@@ -116,7 +117,8 @@ pub(super) fn find(context: &Context, launched: &TinyKernels) -> Option<Suspicio
     }
     let device_ns = sum(kernels.iter().map(|kernel| kernel.device_ns));
     let worst = kernels.iter().max_by_key(|kernel| kernel.overhead_ns.total())?;
-    let site = &context.trace.sites[worst.overhead_ns.largest()?];
+    let worst = worst.overhead_ns.largest()?;
+    let site = &context.trace.sites[worst];
     let place = Place::of(context, site);
     let finding = Finding {
         id: "tiny-kernels",
@@ -131,6 +133,7 @@ pub(super) fn find(context: &Context, launched: &TinyKernels) -> Option<Suspicio
         cost_ns: overhead_ns.min(steady_idle_ns(context)),
         cure: "Give each launch more work: fuse kernels, batch items, or move the loop into the kernel.",
         place,
+        evidence: Some(Evidence::Site(worst)),
     };
     let mut fix = Scenario::default();
     let is_tiny =

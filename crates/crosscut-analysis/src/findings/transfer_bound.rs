@@ -5,7 +5,7 @@
 
 use crosscut_trace::{Class, Site};
 
-use super::{Finding, Place, Suspicion, idle_during, least_ns, steady_ns};
+use super::{Evidence, Finding, Place, Suspicion, idle_during, least_ns, steady_ns};
 use crate::{
     CallClass, Report,
     context::Context,
@@ -17,6 +17,14 @@ use crate::{
     units::{bandwidth, bytes, counted, time},
 };
 
+/// The command or call that took longest to copy.
+struct Costliest<'a> {
+    time_ns: u64,
+    name: &'a str,
+    place: Place,
+    evidence: Option<Evidence>,
+}
+
 pub(super) fn find(context: &Context, exposure: &Exposure, report: &Report) -> Option<Suspicion> {
     let operations = &context.trace.operations;
     let of =
@@ -26,11 +34,14 @@ pub(super) fn find(context: &Context, exposure: &Exposure, report: &Report) -> O
 
     let mut transfers = Totals::default();
     of(Class::Transfer).for_each(|(_, totals)| transfers.merge(totals));
-    let commands =
-        of(Class::Transfer).filter_map(|(site, totals)| Some((totals.work.device_ns?, site)));
-    let mut costliest = commands
-        .max_by_key(|&(ns, _)| ns)
-        .map(|(ns, site)| (ns, operations[site.operation].name(), Place::of(context, site)));
+    let is_transfer = |site: &Site| operations[site.operation].class == Class::Transfer;
+    let copies = context.calls.by_thread(CallKind::Copy);
+    let mut costliest = context.costliest_site(is_transfer).and_then(|(id, device_ns)| {
+        let site = &context.trace.sites[id];
+        let name = operations[site.operation].name();
+        let evidence = Some(Evidence::Site(id));
+        Some(Costliest { time_ns: device_ns?, name, place: Place::of(context, site), evidence })
+    });
     let mut measure = "device time";
     for call in report.calls.iter().filter(|call| call.class == CallClass::Transfer) {
         transfers.work.count += call.count;
@@ -38,14 +49,18 @@ pub(super) fn find(context: &Context, exposure: &Exposure, report: &Report) -> O
         add_measured(&mut transfers.bytes, call.bytes);
         add(&mut transfers.bytes_ns, call.bytes.map_or(0, |_| call.total_ns));
         measure = "host and device time";
-        if costliest.as_ref().is_none_or(|&(ns, ..)| ns < call.total_ns) {
-            costliest = Some((call.total_ns, &call.name, call.place.clone()));
+        if costliest.as_ref().is_none_or(|it| it.time_ns < call.total_ns) {
+            costliest = Some(Costliest {
+                time_ns: call.total_ns,
+                name: &call.name,
+                place: call.place.clone(),
+                evidence: Evidence::longest(&copies),
+            });
         }
     }
     let transfer_ns = transfers.work.device_ns.filter(|&ns| ns > kernel_ns)?;
-    let (_, name, place) = costliest?;
+    let Costliest { name, place, evidence, .. } = costliest?;
 
-    let copies = context.calls.by_thread(CallKind::Copy);
     let cost_ns = exposure.transfer_ns.saturating_add(idle_during(context, &copies));
     let least_ns = least_ns(5, steady_ns(context));
     if cost_ns < least_ns {
@@ -66,10 +81,10 @@ pub(super) fn find(context: &Context, exposure: &Exposure, report: &Report) -> O
         cure: "Keep data on the device between kernels, copy only what changed, or overlap copies \
                with kernels on a second queue.",
         place,
+        evidence,
     };
     let mut fix = Scenario::default();
-    let is_transfer = |_, site: &Site| operations[site.operation].class == Class::Transfer;
-    fix.change_sites(context, is_transfer, |site| site.run = 0.0);
+    fix.change_sites(context, |_, site| is_transfer(site), |site| site.run = 0.0);
     fix.scale_work(context, copies, 0.0);
     Some(Suspicion::new(finding, least_ns, fix))
 }

@@ -45,7 +45,7 @@ pub(super) fn of_each_rank(
         *last = launch.max(*last);
     }
     let mut threads = BTreeMap::<_, Vec<Id<Thread>>>::new();
-    for (id, _) in trace.threads.iter().filter(|(_, thread)| window.shows(thread.process)) {
+    for (id, _) in trace.threads.iter().filter(|&(id, _)| window.shows_thread(trace, id)) {
         threads.entry(rank_of(id)).or_default().push(id);
     }
     let mut device_ends = BTreeMap::new();
@@ -60,7 +60,8 @@ pub(super) fn of_each_rank(
     let end_of = |(rank, threads): (Option<u32>, Vec<Id<Thread>>)| {
         let root: Id<Process> = threads.iter().map(|&it| trace.threads[it].process).min()?;
         let launcher = launchers.get(&rank).map(|&(_, thread)| thread);
-        let main = context.handoffs.main_thread(root.index()).filter(|_| is_whole);
+        let main = context.handoffs.main_thread(root.index());
+        let main = main.filter(|&main| is_whole && window.shows_thread(trace, main));
         let main = main.filter(|&main| launcher.is_none_or(|it| follows(context, main, it)));
         let thread = main.or(launcher).or_else(|| busiest(context, &threads))?;
 

@@ -91,9 +91,8 @@ struct Parts<'a> {
 pub(super) fn name<S: Source>(
     source: &S,
     context: &Context,
-    mut trail: Trail,
+    trail: Trail,
 ) -> Result<CriticalPath, S::Error> {
-    context.handoffs.pass_to_workers(&mut trail.work);
     let question = Question { threads: &trail.work, excluded: &[], counts_siblings: false };
     let work = host_time::explain(source, context, &[question])?.remove(0);
 

@@ -37,8 +37,10 @@ pub(super) struct Trail {
     pub(super) work: ThreadTimes,
 }
 
-pub(super) struct Walk<'a> {
+pub(super) struct Walk<'a, V> {
     context: &'a Context<'a>,
+    /// This is shown each piece with its times.
+    observer: V,
     /// The parts of the window that begin before `now_ns`.
     window: Vec<Interval>,
     now_ns: u64,
@@ -50,9 +52,9 @@ pub(super) struct Walk<'a> {
     latest_work: Option<(Id<Thread>, Interval)>,
 }
 
-impl<'a> Walk<'a> {
+impl<'a, V: FnMut(Piece, Interval)> Walk<'a, V> {
     /// Starts at the last node of the rank that ends last.
-    pub(super) fn new(context: &'a Context<'a>, last: &Linker, ends: &[End]) -> Self {
+    pub(super) fn new(context: &'a Context<'a>, last: &Linker, ends: &[End], observer: V) -> Self {
         let last_nodes = ends.iter().filter_map(|end| match end.time_ns {
             Some(_) => last.last_on_thread(end.thread),
             None => {
@@ -61,6 +63,7 @@ impl<'a> Walk<'a> {
         });
         let mut walk = Self {
             context,
+            observer,
             window: context.window.times.iter().collect(),
             now_ns: u64::MAX,
             next: last_nodes.max_by_key(|&node| last.graph.node(node).at_ns),
@@ -93,7 +96,9 @@ impl<'a> Walk<'a> {
         let times = &self.context.window.times;
         let work =
             self.work.into_iter().map(|(thread, work)| (thread, work.finish().within(times)));
-        Trail { pieces: self.pieces, work: work.collect() }
+        let mut work = work.collect();
+        self.context.handoffs.pass_to_workers(&mut work);
+        Trail { pieces: self.pieces, work }
     }
 
     /// Takes the pieces that lead up to a node, and gives the node before those.
@@ -117,7 +122,7 @@ impl<'a> Walk<'a> {
     }
 
     fn take(&mut self, piece: Piece, from_ns: u64) {
-        if let time_ns @ 1.. = self.go_back(from_ns) {
+        if let time_ns @ 1.. = self.go_back(from_ns, Some(piece)) {
             self.pieces.add(piece, time_ns);
         }
     }
@@ -125,7 +130,7 @@ impl<'a> Walk<'a> {
     /// Takes a thread's own work, back to its previous node.
     fn take_work(&mut self, graph: &Graph, on: OnThread) -> Option<NodeId> {
         let to_ns = self.now_ns;
-        self.go_back(graph.work_began_ns(on));
+        self.go_back(graph.work_began_ns(on), None);
         match &mut self.latest_work {
             Some((thread, (start_ns, _))) if *thread == on.thread && *start_ns == to_ns => {
                 *start_ns = self.now_ns;
@@ -145,12 +150,17 @@ impl<'a> Walk<'a> {
     }
 
     /// Moves back to `time_ns`, unless that is later, and gives how much of the window was passed.
-    fn go_back(&mut self, time_ns: u64) -> u64 {
+    /// That time belongs to `piece` or, without one, to a thread's own work.
+    fn go_back(&mut self, time_ns: u64, piece: Option<Piece>) -> u64 {
         let to_ns = self.now_ns;
         self.now_ns = time_ns.min(to_ns);
         let mut passed_ns = 0;
         while let Some(&(start_ns, end_ns)) = self.window.last() {
-            passed_ns += end_ns.min(to_ns).saturating_sub(start_ns.max(self.now_ns));
+            let passed = (start_ns.max(self.now_ns), end_ns.min(to_ns));
+            passed_ns += passed.1.saturating_sub(passed.0);
+            if let Some(piece) = piece.filter(|_| passed.0 < passed.1) {
+                (self.observer)(piece, passed);
+            }
             if start_ns < self.now_ns {
                 break;
             }

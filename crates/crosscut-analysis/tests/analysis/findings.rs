@@ -8,15 +8,17 @@ use crate::report;
 
 /// The one finding of `program(true)`; `program(false)` must have none.
 fn only_finding(id: &str, program: impl Fn(&mut Script, bool)) -> Finding {
-    let [mut planted, mended] = [true, false].map(|planted| {
-        let report = report(|s| {
+    let traces = [true, false].map(|planted| {
+        Script::run(|s| {
             program(s, planted);
             s.finish();
-        });
-        report.findings
+        })
     });
+    let [mut planted, mended] = traces.each_ref().map(|trace| Report::of(trace).findings);
     assert!(mended.is_empty(), "{mended:?}");
     assert_eq!(planted.iter().map(|finding| finding.id).collect::<Vec<_>>(), [id]);
+    let example = planted[0].example(&traces[0]).expect("every rule can point at its fault");
+    assert!(example.start_ns < example.end_ns && example.end_ns <= traces[0].run.duration_ns);
     planted.remove(0)
 }
 

@@ -1,8 +1,8 @@
 //! The critical path.
 
-use crosscut_analysis::{Filter, PathKind, Report, Speedups};
+use crosscut_analysis::{Filter, PathKind, Report, Speedups, StepKind};
 use crosscut_testkit::script::{ENQUEUE_NS, LATENCY_NS, MS, Script, US, WAKE_NS};
-use crosscut_trace::{Ready, Trace};
+use crosscut_trace::{Id, Ready, Trace};
 use proptest::{collection::vec, prelude::*};
 
 use crate::report;
@@ -241,4 +241,29 @@ proptest! {
         prop_assert_eq!(Some(path.parts.iter().map(|part| part.time_ns).sum()), report.duration_ns);
         prop_assert_eq!(Some(report.what_if.unwrap().duration_ns), report.duration_ns);
     }
+}
+
+#[test]
+fn the_path_s_steps_tile_the_run() {
+    let trace = Script::run(|s| {
+        s.compute(2);
+        s.launch("blur", 3 * MS);
+        s.finish();
+        s.compute(1);
+    });
+    let mut steps = Vec::new();
+    let Ok(()) = Report::of(&trace).for_each_path_step(&trace, |step| steps.push(step));
+    steps.sort_by_key(|step| step.start_ns);
+    let (thread, launch, wait) = (Id::at(0), Id::at(0), Id::at(1));
+    let kinds = [
+        StepKind::Thread(thread),
+        StepKind::Launch(launch),
+        StepKind::Command(launch),
+        StepKind::WakeUp(Some(wait)),
+        StepKind::Thread(thread),
+    ];
+    assert_eq!(steps.iter().map(|step| step.kind).collect::<Vec<_>>(), kinds);
+    assert_eq!((steps[0].start_ns, steps[4].end_ns), (0, trace.run.duration_ns));
+    assert!(steps.windows(2).all(|pair| pair[0].end_ns == pair[1].start_ns));
+    assert_eq!(steps[2].end_ns - steps[2].start_ns, 3 * MS);
 }

@@ -7,6 +7,7 @@ use crosscut_trace::{FunctionKind, Id, Layer, Location, Origin, Outcome, Sample,
 use serde_json::Value;
 
 use crate::{
+    html::page_text,
     profiler_cli::ProfilerCli,
     scripted::{HOSTILE, PIPELINE_NS, holding, hostile, parse, pipeline},
     support::{Sandbox, stdout_of},
@@ -113,7 +114,7 @@ fn a_timeline_of_layers_says_that_it_is_a_layout() {
         "conv 7000000\ncopy 3000000\n"
     );
     assert!(sandbox.stdout(&["export", "-o", "-", "--format", "chrome"]).contains("a layout"));
-    assert!(sandbox.stdout(&["report", "--html", "-"]).contains("a layout"));
+    assert!(page_text(&sandbox, &[]).contains("a layout"));
     assert!(
         sandbox.error(&["export", "-o", "a.pprof", "--weight", "cpu"]).contains("no CPU samples")
     );
@@ -221,7 +222,7 @@ fn no_format_keeps_a_name_at_the_verbosity_none() {
             "{name}"
         );
     }
-    assert!(!sandbox.stdout(&["report", "--html", "-", "--verbosity", "none"]).contains("sharpen"));
+    assert!(!page_text(&sandbox, &["--verbosity", "none"]).contains("sharpen"));
 }
 
 fn stdout_bytes(command: &mut Command) -> Vec<u8> {

@@ -1,6 +1,7 @@
 //! The `crosscut` binary, run as users run it. Each subject is a module.
 
 mod diff;
+mod drill_down;
 mod export;
 mod golden;
 mod html;
@@ -8,6 +9,7 @@ mod import;
 mod import_gpu;
 mod manual;
 mod merge;
+mod parquet;
 mod profiler_cli;
 #[cfg(target_os = "linux")]
 mod record;

@@ -42,6 +42,23 @@ pub(crate) fn pipeline() -> Trace {
     trace
 }
 
+/// `often` calls `work` three times, and `seldom` once. Each call has 8 ms of its own and 2 ms in `inner`,
+/// and launches 1 ms of `blur`. `main` has 10 ms of its own.
+pub(crate) fn two_callers() -> Trace {
+    let work = |s: &mut Script| {
+        s.call("work", |s| {
+            s.compute(8);
+            s.call("inner", |s| s.compute(2));
+            s.launch("blur", MS);
+        });
+    };
+    Script::run(|s| {
+        s.call("often", |s| (0..3).for_each(|_| work(s)));
+        s.call("seldom", work);
+        s.compute(10);
+    })
+}
+
 /// A host-bound program in which everything that has a name has the [`HOSTILE`] one.
 pub(crate) fn hostile() -> Trace {
     let mut trace = Script::run(|s| {

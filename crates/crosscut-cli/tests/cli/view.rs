@@ -19,11 +19,12 @@ struct View {
 }
 
 impl View {
-    fn start() -> Self {
+    fn start(options: &[&str]) -> Self {
         let sandbox = holding(&pipeline());
         let mut command =
             sandbox.crosscut(&["view", "--no-open", "--viewer", "http://viewer.invalid/"]);
-        let mut child = command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
+        let mut child =
+            command.args(options).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
         let mut lines = BufReader::new(child.stdout.take().unwrap()).lines();
         let mut address =
             || lines.next().unwrap().unwrap().split_whitespace().nth(1).unwrap().to_owned();
@@ -51,7 +52,7 @@ impl Drop for View {
 
 #[test]
 fn the_viewer_s_own_code_loads_the_served_profile() {
-    let view = View::start();
+    let view = View::start(&[]);
     let encoded = view.viewer.strip_prefix("http://viewer.invalid/from-url/").unwrap();
     assert!(!encoded.contains(['/', ':']));
     assert_eq!(percent_encoding::percent_decode_str(encoded).decode_utf8().unwrap(), view.profile);
@@ -61,8 +62,17 @@ fn the_viewer_s_own_code_loads_the_served_profile() {
 }
 
 #[test]
+fn the_viewer_gets_only_the_part_that_was_asked_for() {
+    // The second frame ends after 21.43 ms.
+    let view = View::start(&["--to", "21.43ms"]);
+    let viewer = ProfilerCli::load(&view.profile);
+    viewer.select("app");
+    assert_eq!(viewer.total("decode"), 6.0);
+}
+
+#[test]
 fn only_the_path_with_this_run_s_token_is_served() {
-    let (view, other) = (View::start(), View::start());
+    let (view, other) = (View::start(&[]), View::start(&[]));
     let (host, path) = view.host_and_path();
     assert!(host.starts_with("127.0.0.1:"));
     let _silent = TcpStream::connect(host).unwrap();

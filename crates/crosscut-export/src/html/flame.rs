@@ -1,123 +1,100 @@
 //! The call tree behind a flame graph.
 
-use crosscut_trace::{StackId, StackTable, Trace};
+use std::cmp::Reverse;
+
+use crosscut_analysis::units::count;
 use indexmap::IndexSet;
 use itertools::Itertools;
 use serde::Serialize;
 
-use crate::{Profile, Weight, categories, frames::ShownFrame};
+use super::{bounded, colour::Colour, short_name};
+use crate::{Profile, Weight, call_tree::CallTree, origin::Origin};
 
 /// Past this many, the narrowest frames are left inside their callers.
-const NODE_LIMIT: usize = 100_000;
-
-/// What makes two frames one box.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-struct Label<'a> {
-    name: &'a str,
-    module: Option<&'a str>,
-    file: Option<&'a str>,
-    first_line: Option<u32>,
-    category: u8,
-}
+const NODE_LIMIT: usize = 30_000;
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-pub(super) struct Flame {
+pub(super) struct Flame<'a> {
     title: &'static str,
+    /// Such as `CPU time`.
+    measure: &'a str,
     hint: String,
     /// The time of one unit of weight; `None` if the weight is a count.
     unit_ns: Option<u64>,
-    /// Each box's name, module and category.
-    labels: Vec<(String, Option<String>, u8)>,
-    /// Depth, label and weight, with each node before its children. The first is the whole.
-    nodes: Vec<(usize, usize, u64)>,
+    /// Whether any frame was left out.
+    is_partial: bool,
+    labels: Vec<FrameLabel<'a>>,
+    /// Each comes before its children. The first is the whole.
+    nodes: Vec<FlameNode>,
 }
 
-impl Flame {
-    pub(super) fn new(trace: &Trace, weight: Weight) -> Option<Self> {
-        let profile = Profile::new(trace, weight).ok()?;
-        let (tree, weights) = call_tree(&profile);
-        let floor = weights.iter().copied().sorted().rev().nth(NODE_LIMIT).unwrap_or(0);
-        let mut children = vec![Vec::new(); tree.len()];
-        for (node, parent, _) in tree.iter().filter(|(node, ..)| weights[node.index()] > floor) {
-            parent.inspect(|parent| children[parent.index()].push(node));
+/// Its depth, label, weight and costliest line, and the line that called it.
+type FlameNode = (usize, usize, u64, Option<u32>, Option<u32>);
+
+#[derive(Serialize)]
+struct FrameLabel<'a> {
+    name: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    short: Option<String>,
+    origin: Origin<'a>,
+    colour: Colour,
+}
+
+impl<'a> Flame<'a> {
+    /// `None` if the profile has no weight at all.
+    pub(super) fn new(profile: &'a Profile) -> Option<Self> {
+        let tree = CallTree::top_down(profile);
+        let weights = tree.iter().map(|(_, node)| node.weight).sorted_by_key(|&it| Reverse(it));
+        let weights = weights.collect_vec();
+        let floor = weights.get(NODE_LIMIT).copied().unwrap_or(0);
+
+        let mut labels = IndexSet::new();
+        let mut nodes = Vec::new();
+        let mut pending = vec![(0, tree.root)];
+        while let Some((depth, id)) = pending.pop() {
+            let node = tree.node(id);
+            let (label, _) = labels.insert_full(tree.label(id));
+            nodes.push((depth, label, node.weight, node.line, node.call_line));
+            let wide = node.children.iter().filter(|&&child| tree.node(child).weight > floor);
+            pending.extend(wide.rev().map(|&child| (depth + 1, child)));
         }
 
-        let (mut labels, mut nodes) = (IndexSet::new(), Vec::new());
-        let mut pending = vec![(0, tree.iter().next()?.0)];
-        while let Some((depth, node)) = pending.pop() {
-            nodes.push((depth, labels.insert_full(*tree.frame(node)).0, weights[node.index()]));
-            let lightest_first =
-                children[node.index()].iter().sorted_by_key(|child| weights[child.index()]);
-            pending.extend(lightest_first.map(|&child| (depth + 1, child)));
-        }
-        let sampling = trace.run.sampling.as_ref();
-        let (title, mut hint, unit_ns) = match weight {
-            Weight::Device if !trace.layers.is_empty() => {
-                ("Device flame graph", "device time by layer".into(), Some(1))
-            }
-            Weight::Device => (
-                "Device flame graph",
-                "device time, under the code that enqueued it".into(),
-                Some(1),
-            ),
-            Weight::Cpu => {
-                let event = sampling.map_or("samples", |sampling| &sampling.event);
-                (
-                    "CPU flame graph",
-                    format!("{event}, over all threads"),
-                    sampling.and_then(|s| s.period_ns),
-                )
-            }
-            Weight::Blocked => {
-                let hint = "time that threads were blocked, summed";
-                let pools = profile.remark().map(|remark| format!("; {remark}"));
-                (
-                    "Blocked-time flame graph",
-                    format!("{hint}{}", pools.unwrap_or_default()),
-                    Some(1),
-                )
-            }
-        };
-        if floor > 0 {
-            hint += "; the narrowest frames are left inside their callers";
-        }
-        (weights[0] > 0).then(|| Self {
+        let left_out = weights.len().checked_sub(nodes.len())?;
+        let (title, about) = heading(profile);
+        let pruned = (left_out > 0).then(|| {
+            let (frames, widest) = (count(left_out as u64), profile.format(floor));
+            format!("{frames} frames of up to {widest} each are left inside their callers")
+        });
+        let labels = labels.into_iter().map(|label| FrameLabel {
+            name: bounded(label.name),
+            short: short_name(label.name, Colour::of_frame(label.category)),
+            origin: label.origin,
+            colour: Colour::of_frame(label.category),
+        });
+        Some(Self {
             title,
-            hint,
-            unit_ns,
-            labels: labels
-                .iter()
-                .map(|it| (it.name.into(), it.module.map(String::from), it.category))
-                .collect(),
+            measure: profile.measure(),
+            hint: [about].into_iter().chain(profile.remark()).chain(pruned).join("; "),
+            unit_ns: profile.unit_ns(),
+            is_partial: left_out > 0,
+            labels: labels.collect(),
             nodes,
         })
     }
 }
 
-/// The stacks without their lines, beneath one root, and the total weight of each.
-fn call_tree<'a>(profile: &'a Profile) -> (StackTable<Label<'a>>, Vec<u64>) {
-    let mut tree = StackTable::new();
-    let category = categories::index(&categories::OTHER);
-    let root = tree
-        .push(None, Label { name: "all", module: None, file: None, first_line: None, category });
-    let mut merged: Vec<StackId> = Vec::new();
-    for (parent, frame) in profile.stacks.iter() {
-        let category = categories::index(frame.category());
-        let ShownFrame { module, file, first_line, .. } = *frame;
-        let label = Label { name: frame.name(), module, file, first_line, category };
-        let parent = parent.map_or(root, |parent| merged[parent.index()]);
-        merged.push(tree.push(Some(parent), label));
-    }
-    let mut weights = vec![0u64; tree.len()];
-    for (stack, amount) in &profile.amounts {
-        let own = &mut weights[merged[stack.index()].index()];
-        *own = own.saturating_add(amount.weight);
-    }
-    for (node, parent, _) in tree.iter().collect_vec().into_iter().rev() {
-        if let Some(parent) = parent {
-            weights[parent.index()] = weights[parent.index()].saturating_add(weights[node.index()]);
+fn heading(profile: &Profile) -> (&'static str, String) {
+    match profile.weight {
+        Weight::Device if !profile.trace.layers.is_empty() => {
+            ("Device flame graph", "device time by layer".into())
+        }
+        Weight::Device => {
+            ("Device flame graph", "device time, under the code that enqueued it".into())
+        }
+        Weight::Cpu => ("CPU flame graph", format!("{}, over all threads", profile.measure())),
+        Weight::Blocked => {
+            ("Blocked-time flame graph", "time that threads were blocked, summed".into())
         }
     }
-    (tree, weights)
 }

@@ -1,16 +1,30 @@
 //! The parts of the page that need no script.
 
 use crosscut_analysis::{
-    Cause, DeviceRow, Report,
+    DeviceRow, Report,
     units::{count, percent, time},
 };
+use crosscut_trace::Activity;
 use itertools::Itertools;
 use maud::{Markup, html};
 
+use super::colour::{Colour, KEY};
 use crate::{devices, overview};
 
 /// Past this many devices, the table of ranks says it better.
 const DEVICE_LIMIT: usize = 8;
+
+/// What stays in view: the links, which the script adds, and the key to the colours.
+pub(super) fn top_bar() -> Markup {
+    html! {
+        div #top-bar {
+            nav aria-label="Sections" { a.brand href="#" { "Crosscut" } }
+            ul.legend.key aria-label="Key to the colours" {
+                @for (colour, meaning) in KEY { li { i class=(colour.class()) {} (meaning) } }
+            }
+        }
+    }
+}
 
 pub(super) fn header(report: &Report) -> Markup {
     let commands: u64 = report.commands.iter().map(|row| row.count).sum();
@@ -26,7 +40,6 @@ pub(super) fn header(report: &Report) -> Markup {
     ];
     html! {
         header {
-            p.brand { "Crosscut" }
             h1 { (overview::title(report)) }
             dl.figures {
                 @for (name, value) in figures {
@@ -42,7 +55,7 @@ pub(super) fn header(report: &Report) -> Markup {
 pub(super) fn findings(report: &Report) -> Markup {
     html! {
         @if !report.commands.is_empty() || !report.findings.is_empty() {
-            section #findings {
+            section #findings data-link="Findings" {
                 h2 { "Findings" }
                 @if report.findings.is_empty() {
                     p.quiet { (devices::no_findings(report).as_deref().unwrap_or("None of the usual problems was found.")) }
@@ -59,6 +72,7 @@ pub(super) fn findings(report: &Report) -> Markup {
                             h3 { (finding.id) }
                             p { (finding.message) }
                             p.quiet { (finding.cure) }
+                            button hidden { "Show on the timeline" }
                         }
                     }
                 }
@@ -71,7 +85,7 @@ pub(super) fn devices(report: &Report) -> Markup {
     let busiest = report.devices.iter().sorted_by_key(|device| std::cmp::Reverse(device.busy_ns));
     html! {
         @for device in busiest.take(DEVICE_LIMIT) {
-            section.usage {
+            section.usage data-link="Devices" {
                 h2 { (devices::device_name(report, device)) small { (devices::device_use(report, device)) } }
                 (idle_split(report, device))
                 @if let Some(steady) = devices::steady_state(report, device) { p.quiet { "Steady state: " (steady) "." } }
@@ -85,19 +99,16 @@ pub(super) fn devices(report: &Report) -> Markup {
 
 fn idle_split(report: &Report, device: &DeviceRow) -> Markup {
     let (Some(busy_ns), Some(idle)) = (device.busy_ns, &device.idle) else { return html! {} };
-    let colour = |cause| match cause {
-        Cause::HostCode => "program",
-        Cause::Build => "transfer",
-        Cause::Wait => "driver",
-        Cause::Enqueue => "span",
-        Cause::Driver => "system",
-        _ => "other",
-    };
-    let lines = devices::idle_lines(report, idle).into_iter();
-    let idle_parts =
-        lines.map(|it| (colour(it.cause), it.time_ns, format!("idle, host {}", it.text)));
-    let parts: Vec<_> =
-        [("device", busy_ns, "busy".into())].into_iter().chain(idle_parts).collect();
+    let idle_parts = devices::idle_lines(report, idle).into_iter().map(|line| {
+        let colour = match line.activity {
+            Some(Activity::Blocked) => Colour::Waiting,
+            Some(Activity::Preempted) => Colour::Preempted,
+            _ => Colour::of_cause(line.cause),
+        };
+        (colour.class(), line.time_ns, format!("idle, host {}", line.text))
+    });
+    let busy = (Colour::Kernel.class(), busy_ns, "busy".into());
+    let parts: Vec<_> = [busy].into_iter().chain(idle_parts).collect();
     html! {
         div.split {
             @for (colour, ns, what) in &parts { i class=(colour) style={ "flex:" (ns) } title=(what) {} }

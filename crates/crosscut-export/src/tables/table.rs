@@ -1,26 +1,34 @@
 //! Columns of numbers before a name.
 
-use crosscut_analysis::{names, units};
+use crosscut_analysis::{Report, names, units};
 use serde::Serialize;
 
+use crate::origin::Origin;
+
 #[derive(Serialize)]
-pub(crate) struct Table {
+pub(crate) struct Table<'a> {
     pub(crate) title: String,
     pub(crate) headings: Vec<String>,
-    pub(crate) rows: Vec<Row>,
+    pub(crate) rows: Vec<Row<'a>>,
     /// Whether its names are kernels', which are shortened in a way of their own.
     #[serde(skip)]
     pub(crate) names_kernels: bool,
 }
 
 #[derive(Serialize)]
-pub(crate) struct Row {
+pub(crate) struct Row<'a> {
     pub(crate) name: String,
     /// Where it is from, or what else sets it apart.
     pub(crate) note: String,
     /// What the page shows for a long kernel's name.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) short: Option<String>,
+    /// With the name, this finds the row among the frames of a call tree.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) origin: Option<Origin<'a>>,
+    /// What sets the name in, in a tree.
+    #[serde(skip)]
+    pub(crate) indent: String,
     pub(crate) cells: Vec<Cell>,
 }
 
@@ -41,6 +49,18 @@ impl Cell {
         Self::new(number.into(), units::count)
     }
 
+    pub(crate) fn counter(name: &str, value: impl Into<Option<u64>>) -> Self {
+        Self::new(value.into(), |value| units::counter(name, value))
+    }
+
+    /// CPU samples, as time if that is what they measure.
+    pub(crate) fn samples(report: &Report, samples: Option<u64>) -> Self {
+        match report.sampling.as_ref().and_then(|sampling| sampling.period_ns) {
+            Some(period_ns) => Self::time(samples.map(|samples| samples.saturating_mul(period_ns))),
+            None => Self::count(samples),
+        }
+    }
+
     pub(crate) fn bytes(bytes: Option<u64>) -> Self {
         Self::new(bytes, units::bytes)
     }
@@ -50,15 +70,22 @@ impl Cell {
     }
 }
 
-impl Table {
+impl<'a> Table<'a> {
     /// Begins a table with one row for each item, given by its name and note.
     pub(crate) fn of<T>(
         title: &str,
         items: impl IntoIterator<Item = T>,
         label: impl Fn(&T) -> (String, String),
-    ) -> Builder<T> {
+    ) -> Builder<'a, T> {
         let items: Vec<_> = items.into_iter().collect();
-        let row = |(name, note)| Row { name, note, short: None, cells: Vec::new() };
+        let row = |(name, note)| Row {
+            name,
+            note,
+            short: None,
+            origin: None,
+            indent: String::new(),
+            cells: Vec::new(),
+        };
         let rows = items.iter().map(label).map(row).collect();
         Builder {
             items,
@@ -68,13 +95,13 @@ impl Table {
     }
 }
 
-pub(crate) struct Builder<T> {
+pub(crate) struct Builder<'a, T> {
     items: Vec<T>,
-    table: Table,
+    table: Table<'a>,
     closed: bool,
 }
 
-impl<T> Builder<T> {
+impl<'a, T> Builder<'a, T> {
     /// Adds a column, unless it was measured for no row.
     pub(crate) fn column(mut self, heading: &str, cell: impl Fn(&T) -> Cell) -> Self {
         let cells: Vec<_> =
@@ -82,6 +109,21 @@ impl<T> Builder<T> {
         if cells.iter().any(|cell| cell.0.is_some()) {
             self.table.headings.push(heading.into());
             self.table.rows.iter_mut().zip(cells).for_each(|(row, cell)| row.cells.push(cell));
+        }
+        self
+    }
+
+    /// Lets each row lead to its callers and callees.
+    pub(crate) fn linked(mut self, origin: impl Fn(&T) -> Option<Origin<'a>>) -> Self {
+        for (row, item) in self.table.rows.iter_mut().zip(&self.items) {
+            row.origin = origin(item);
+        }
+        self
+    }
+
+    pub(crate) fn indented(mut self, indent: impl Fn(&T) -> String) -> Self {
+        for (row, item) in self.table.rows.iter_mut().zip(&self.items) {
+            row.indent = indent(item);
         }
         self
     }
@@ -103,7 +145,7 @@ impl<T> Builder<T> {
         Self { closed, ..self }
     }
 
-    pub(crate) fn build(self) -> Table {
+    pub(crate) fn build(self) -> Table<'a> {
         self.table
     }
 }

@@ -1,11 +1,11 @@
-//! The tables of the critical path, of threads, and of where those were blocked.
+//! The tables of what the run and its threads waited for.
 
-use crosscut_analysis::{
-    BlockedRow, PathKind, PathPart, Place, Reason, Report, ThreadRow, names, units::counted,
-};
+use crosscut_analysis::{BlockedRow, PathKind, PathPart, Place, Reason, Report, names};
+use foldhash::HashMap;
 use itertools::Itertools;
 
 use super::{Cell, Table};
+use crate::origin::Origin;
 
 /// Such as `solver.c:41`, or else the span.
 fn line_or_span(place: &Place) -> Option<String> {
@@ -24,7 +24,7 @@ pub(super) fn short_place(place: &Place) -> String {
 }
 
 /// With `brief`, only the parts that take a hundredth of the path.
-pub(super) fn critical_path(report: &Report, brief: bool) -> Table {
+pub(super) fn critical_path(report: &Report, brief: bool) -> Table<'_> {
     let total_ns = report.critical_path.as_ref().map(|path| path.total_ns);
     let parts = report.critical_path.iter().flat_map(|path| &path.parts);
     let parts = parts.filter(|part| !brief || Some(part.time_ns.saturating_mul(100)) >= total_ns);
@@ -37,7 +37,14 @@ pub(super) fn critical_path(report: &Report, brief: bool) -> Table {
         };
         (part.name.clone(), [part.doing.clone()].into_iter().chain(place).join("; "))
     };
+    let functions: HashMap<_, _> =
+        report.functions.iter().rev().map(|row| ((&row.name, &row.file), row)).collect();
+    let origin = |part: &&PathPart| match part.kind {
+        PathKind::Command => Some(Origin::DEVICE),
+        _ => functions.get(&(&part.name, &part.place.file)).map(|row| Origin::of_function(row)),
+    };
     Table::of("Critical path", parts, label)
+        .linked(origin)
         .of_kernels()
         .column("time", |part| Cell::time(part.time_ns))
         .column("share", |part| Cell::share(Some(part.time_ns), total_ns))
@@ -46,7 +53,7 @@ pub(super) fn critical_path(report: &Report, brief: bool) -> Table {
 }
 
 /// With `brief`, only waits for something other than the device that take a tenth of the run.
-pub(super) fn blocked(report: &Report, brief: bool) -> Table {
+pub(super) fn blocked(report: &Report, brief: bool) -> Table<'_> {
     let (pools, own): (Vec<_>, Vec<_>) = report.blocked.iter().partition(|row| row.idle_pool);
     let is_notable = |row: &BlockedRow| {
         row.reason != Reason::Device && Some(row.time_ns.saturating_mul(10)) >= report.duration_ns
@@ -61,40 +68,5 @@ pub(super) fn blocked(report: &Report, brief: bool) -> Table {
     }
     Table::of("Where threads were blocked", rows, |(label, _)| label.clone())
         .column("blocked", |&(_, time_ns)| Cell::time(time_ns))
-        .build()
-}
-
-/// The threads of a pool that share a name and a process have one row.
-pub(super) fn threads(report: &Report) -> Table {
-    let measured = report.threads.iter().filter(|thread| thread.running_ns.is_some());
-    let (pools, own): (Vec<_>, Vec<_>) = measured.partition(|thread| thread.idle_pool);
-    let pools =
-        pools.into_iter().into_group_map_by(|thread| (thread.rank, thread.pid, &thread.name));
-    let pools = pools.into_iter().sorted_by_key(|&(key, _)| key).map(|(_, threads)| threads);
-    let groups = own.into_iter().map(|thread| vec![thread]).chain(pools);
-
-    let label = |threads: &Vec<&ThreadRow>| {
-        let first = threads[0];
-        let rank = first.rank.filter(|_| report.ranks.is_some()).map(|rank| format!("rank {rank}"));
-        let which = match first.idle_pool {
-            true => {
-                format!("a pool of {} in {}", counted(threads.len() as u64, "thread"), first.pid)
-            }
-            false if first.tid == first.pid => format!("process {}", first.pid),
-            false => format!("thread {} of {}", first.tid, first.pid),
-        };
-        (first.name.clone(), rank.into_iter().chain([which]).join(", "))
-    };
-    let total = |field: fn(&ThreadRow) -> Option<u64>| {
-        move |threads: &Vec<&ThreadRow>| {
-            Cell::time(
-                threads.iter().filter_map(|thread| field(thread)).reduce(u64::saturating_add),
-            )
-        }
-    };
-    Table::of("Threads", groups, label)
-        .column("running", total(|thread| thread.running_ns))
-        .column("preempted", total(|thread| thread.preempted_ns))
-        .column("blocked", total(|thread| thread.blocked_ns))
         .build()
 }

@@ -2,14 +2,18 @@
 
 use crosscut_analysis::{
     CallRow, CommandClass, CommandRow, Distribution, Idle, LayerGroup, Layers, Report, Share,
-    Spread, names, units,
+    SpanRow, Spread, names, units,
 };
 use itertools::Itertools;
 
 use super::{Cell, Table, table::Builder, waiting::short_place};
-use crate::devices;
+use crate::{devices, origin::Origin};
 
-fn percentiles<T>(table: Builder<T>, brief: bool, of: impl Fn(&T) -> Distribution) -> Builder<T> {
+fn percentiles<'a, T>(
+    table: Builder<'a, T>,
+    brief: bool,
+    of: impl Fn(&T) -> Distribution,
+) -> Builder<'a, T> {
     (table.column("median", |row| Cell::time(of(row).median_ns)).stop_if(brief))
         .column("min", |row| Cell::time(of(row).min_ns))
         .column("p99", |row| Cell::time(of(row).p99_ns))
@@ -25,7 +29,7 @@ fn plain(name: &str) -> (String, String) {
     (name.into(), String::new())
 }
 
-pub(super) fn commands(report: &Report, brief: bool) -> Table {
+pub(super) fn commands(report: &Report, brief: bool) -> Table<'_> {
     let all_ns = report.commands.iter().filter_map(|row| row.device_ns).reduce(u64::saturating_add);
     let label = |row: &&CommandRow| {
         let class = (row.class == CommandClass::Communication).then(|| "communication".into());
@@ -36,6 +40,7 @@ pub(super) fn commands(report: &Report, brief: bool) -> Table {
         )
     };
     let table = Table::of("Commands", &report.commands, label)
+        .linked(|_| Some(Origin::DEVICE))
         .of_kernels()
         .column("device", |row| Cell::time(row.device_ns))
         .column("share", |row| Cell::share(row.device_ns, all_ns))
@@ -44,7 +49,21 @@ pub(super) fn commands(report: &Report, brief: bool) -> Table {
     percentiles(table, brief, |row| row.distribution).build()
 }
 
-pub(super) fn stages(report: &Report) -> Table {
+pub(super) fn launch_sizes(report: &Report) -> Table<'_> {
+    let all_ns = report.commands.iter().filter_map(|row| row.device_ns).reduce(u64::saturating_add);
+    let rows =
+        report.commands.iter().flat_map(|row| row.sizes.iter().map(|size| (&row.name, size)));
+    let rows = rows.sorted_by_key(|(_, size)| std::cmp::Reverse(size.device_ns));
+    Table::of("Commands by launch size", rows, |&(name, size)| (name.clone(), size.size.clone()))
+        .of_kernels()
+        .column("device", |(_, size)| Cell::time(size.device_ns))
+        .column("share", |(_, size)| Cell::share(Some(size.device_ns), all_ns))
+        .column("count", |(_, size)| Cell::count(size.count))
+        .column("mean", |(_, size)| Cell::time(size.device_ns.checked_div(size.count)))
+        .build()
+}
+
+pub(super) fn stages(report: &Report) -> Table<'_> {
     let mean = |row: &CommandRow, ns: Option<u64>| {
         Cell::time(ns.and_then(|ns| ns.checked_div(row.count - row.failed - row.untimed)))
     };
@@ -71,7 +90,7 @@ pub(super) fn stages(report: &Report) -> Table {
         .build()
 }
 
-pub(super) fn calls(report: &Report) -> Table {
+pub(super) fn calls(report: &Report) -> Table<'_> {
     let label = |row: &&CallRow| (row.name.clone(), short_place(&row.place));
     let table = Table::of("Calls of the device API", &report.calls, label)
         .column("host", |row| Cell::time(row.total_ns))
@@ -80,28 +99,32 @@ pub(super) fn calls(report: &Report) -> Table {
     percentiles(table, false, |row| row.distribution).build()
 }
 
-pub(super) fn spans(report: &Report, brief: bool) -> Table {
+pub(super) fn spans(report: &Report, brief: bool) -> Table<'_> {
     let mut table = Table::of("Spans", &report.spans, |row| {
         let notes =
             [row.domain.clone().unwrap_or_default(), tallies([(row.unfinished, "unfinished")])];
         (row.name.clone(), notes.iter().filter(|note| !note.is_empty()).join(", "))
     })
+    .linked(|_| Some(Origin::SPAN))
     .column("host", |row| Cell::time(row.total_ns))
     .column("self", |row| Cell::time(row.self_ns))
     .column("count", |row| Cell::count(row.count))
     .column("device", |row| Cell::time(row.device_ns))
     .column("share", |row| Cell::share(row.device_ns, report.device_ns));
     for name in report.spans.iter().flat_map(|row| row.counters.keys()).unique() {
-        table = table.column(name, |row| Cell::count(row.counters.get(name).copied().flatten()));
+        table = table
+            .column(name, |row| Cell::counter(name, row.counters.get(name).copied().flatten()));
     }
     percentiles(table.stop_if(brief), brief, |row| row.distribution).build()
 }
 
-pub(super) fn layers(report: &Report, layers: &Layers) -> [Table; 3] {
+pub(super) fn layers<'a>(report: &'a Report, layers: &Layers) -> [Table<'a>; 3] {
     let mean = |ns: Option<u64>| {
         Cell::time(ns.zip(layers.iterations).and_then(|(ns, n)| ns.checked_div(n)))
     };
-    let each = Table::of("Layers", &report.spans, |row| plain(&row.name))
+    let label =
+        |row: &&SpanRow| (row.name.clone(), row.layer_type.iter().chain(&row.precision).join(", "));
+    let each = Table::of("Layers", &report.spans, label)
         .column("average", |row| mean(row.device_ns))
         .column("share", |row| Cell::share(row.device_ns, layers.device_ns))
         .column("median", |row| Cell::time(row.distribution.median_ns))
@@ -121,14 +144,14 @@ pub(super) fn layers(report: &Report, layers: &Layers) -> [Table; 3] {
 }
 
 /// Two splits of the same time, so each has a table.
-pub(super) fn idle(report: &Report) -> [Table; 2] {
+pub(super) fn idle(report: &Report) -> [Table<'_>; 2] {
     [
         idle_by(report, "Your innermost function while the device idled", |idle| &idle.functions),
         idle_by(report, "The innermost span while the device idled", |idle| &idle.spans),
     ]
 }
 
-fn idle_by(report: &Report, title: &str, shares: fn(&Idle) -> &Vec<Share>) -> Table {
+fn idle_by<'a>(report: &'a Report, title: &str, shares: fn(&Idle) -> &Vec<Share>) -> Table<'a> {
     let mut rows = Vec::new();
     for device in report.devices.iter().filter(|device| device.commands > 0) {
         let Some(idle) = &device.idle else { continue };
@@ -146,29 +169,33 @@ fn idle_by(report: &Report, title: &str, shares: fn(&Idle) -> &Vec<Share>) -> Ta
         .build()
 }
 
-pub(super) fn across_ranks(report: &Report) -> Table {
-    type Format = fn(u64) -> Cell;
-    let (time, count): (Format, Format) = (Cell::time, Cell::count);
-    let commands = report.commands.iter().map(|row| (&row.name, "command", row.across_ranks, time));
-    let spans = report.spans.iter().map(|row| (&row.name, "span", row.across_ranks, time));
-    let counters =
-        report.counters.iter().map(|row| (&row.name, "counter", row.across_ranks, count));
+pub(super) fn across_ranks(report: &Report) -> Table<'_> {
+    const COUNTER: &str = "counter";
+    let commands = report.commands.iter().map(|row| (&row.name, "command", row.across_ranks));
+    let spans = report.spans.iter().map(|row| (&row.name, "span", row.across_ranks));
+    let counters = report.counters.iter().map(|row| (&row.name, COUNTER, row.across_ranks));
     let rows = commands.chain(spans).chain(counters);
-    let rows = rows.filter_map(|(name, kind, spread, cell)| Some((name, kind, spread?, cell)));
+    let rows = rows.filter_map(|(name, kind, spread)| Some((name, kind, spread?)));
     let unevenness = |spread: &Spread| spread.max - spread.mean;
-    let rows = rows.sorted_by_key(|(_, kind, spread, _)| {
-        (*kind != "counter", std::cmp::Reverse(unevenness(spread)))
+    let rows = rows.sorted_by_key(|(_, kind, spread)| {
+        (*kind != COUNTER, std::cmp::Reverse(unevenness(spread)))
     });
-    Table::of("Across ranks", rows, |&(name, kind, ..)| (name.clone(), kind.into()))
+    let amount = |field: fn(&Spread) -> u64| {
+        move |(name, kind, spread): &(&String, &str, Spread)| match *kind {
+            COUNTER => Cell::counter(name, field(spread)),
+            _ => Cell::time(field(spread)),
+        }
+    };
+    Table::of("Across ranks", rows, |&(name, kind, _)| (name.clone(), kind.into()))
         .of_kernels()
-        .column("min", |(.., spread, cell)| cell(spread.min))
-        .column("mean", |(.., spread, cell)| cell(spread.mean))
-        .column("max", |(.., spread, cell)| cell(spread.max))
-        .column("on rank", |(.., spread, _)| Cell::count(u64::from(spread.max_rank)))
+        .column("min", amount(|spread| spread.min))
+        .column("mean", amount(|spread| spread.mean))
+        .column("max", amount(|spread| spread.max))
+        .column("on rank", |(.., spread)| Cell::count(u64::from(spread.max_rank)))
         .build()
 }
 
-pub(super) fn ranks(report: &Report) -> Table {
+pub(super) fn ranks(report: &Report) -> Table<'_> {
     let each = report.ranks.iter().flat_map(|ranks| &ranks.each);
     Table::of("Ranks", each, |row| (format!("rank {}", row.rank), row.host.clone()))
         .column("lifetime", |row| Cell::time(row.duration_ns))

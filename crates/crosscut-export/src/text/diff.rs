@@ -21,7 +21,10 @@ const COMMANDS: &str = "Commands by device time";
 const SPANS_BY_DEVICE: &str = "Spans by device time";
 const COUNTERS: &str = "Counters";
 
-type Format = fn(Option<u64>) -> Cell;
+/// Makes the cell for a value of the row that has this name.
+type Format = fn(&str, Option<u64>) -> Cell;
+
+const AS_TIME: Format = |_, ns| Cell::time(ns);
 
 /// One list of changes.
 struct Section<'a> {
@@ -39,7 +42,10 @@ pub fn diff(diff: &Diff) -> String {
         [&diff.duration, &diff.device].into_iter().filter(|c| c.before.or(c.after).is_some());
     let title = if diff.per_iteration { "Totals for one iteration" } else { "Totals" };
     let mut page = Page::default();
-    page.table(&table(title, totals, Cell::time), usize::MAX, true);
+    if let Some(part) = &diff.narrowed {
+        page.fact("Only", part);
+    }
+    page.table(&table(title, totals, AS_TIME), usize::MAX, true);
 
     let mut unchanged = Vec::new();
     for Section { title, changes, format, least, most_rows } in sections(diff) {
@@ -63,16 +69,12 @@ pub fn diff(diff: &Diff) -> String {
 
 fn sections(diff: &Diff) -> Vec<Section<'_>> {
     let notable_ns = diff.duration.before.max(diff.duration.after).unwrap_or(0) / NOTABLE_PARTS;
-    let times = |title, changes, least| Section {
-        title,
-        changes,
-        format: Cell::time,
-        least,
-        most_rows: 15,
+    let times =
+        |title, changes, least| Section { title, changes, format: AS_TIME, least, most_rows: 15 };
+    let samples = Section {
+        format: |_, samples| Cell::count(samples),
+        ..times("Functions by self samples", &diff.functions[..], FEW_SAMPLES)
     };
-    let counts =
-        |title, changes, least| Section { format: Cell::count, ..times(title, changes, least) };
-    let samples = counts("Functions by self samples", &diff.functions[..], FEW_SAMPLES);
     let mut sections = vec![
         times(FINDINGS, &diff.findings, 0),
         times("Idle, while the host was", &diff.idle, notable_ns),
@@ -81,13 +83,16 @@ fn sections(diff: &Diff) -> Vec<Section<'_>> {
         times(COMMANDS, &diff.commands, 0),
         times(if diff.per_iteration { "Layers" } else { SPANS_BY_DEVICE }, &diff.spans_device, 0),
         times("Spans by host time", &diff.spans, 0),
-        counts(COUNTERS, &diff.counters, 0),
+        Section {
+            format: |name, value| Cell::counter(name, value),
+            ..times(COUNTERS, &diff.counters, 0)
+        },
     ];
     sections.extend(diff.own_functions.is_empty().then_some(Section { most_rows: 5, ..samples }));
     sections
 }
 
-fn table<'a>(title: &str, changes: impl Iterator<Item = &'a Change>, format: Format) -> Table {
+fn table<'a>(title: &str, changes: impl Iterator<Item = &'a Change>, format: Format) -> Table<'a> {
     let counted = if title == SPANS_BY_DEVICE { "commands" } else { "count" };
     let label = |change: &&Change| {
         let note = match change.before_count.zip(change.after_count) {
@@ -115,10 +120,10 @@ fn table<'a>(title: &str, changes: impl Iterator<Item = &'a Change>, format: For
         Cell(change.percent, change.percent.map_or("-".into(), |p| format!("{p:+.1}%")))
     };
     // A list in which everything is new, or gone, still shows both sides.
-    let side = |value: Option<u64>| Cell(Some(0.0), format(value).1);
+    let side = |change: &Change, value| Cell(Some(0.0), format(&change.name, value).1);
     Table::of(title, changes, label)
-        .column("before", |change| side(change.before))
-        .column("after", |change| side(change.after))
+        .column("before", |change| side(change, change.before))
+        .column("after", |change| side(change, change.after))
         .column("change", percent)
         .column("", |change| Cell(Some(0.0), status(change).into()))
         .build()

@@ -5,9 +5,14 @@ use std::borrow::Cow;
 use crosscut_analysis::{names, units::count};
 use itertools::Itertools;
 
-use crate::tables::{Row, Table};
+use crate::{
+    clip::cut,
+    tables::{Row, Table},
+};
 
 const WIDTH: usize = 100;
+/// A name gets this many columns, even if its line then runs past the page.
+const LEAST_ROOM: usize = 40;
 const MARGIN: &str = "           ";
 
 /// `text` with escapes such as `\u{1b}` for the characters that would steer a terminal.
@@ -19,28 +24,6 @@ pub fn printable(text: &str) -> Cow<'_, str> {
     }
     let shown = |c: char| if steers(c) { c.escape_default().to_string() } else { c.into() };
     text.chars().map(shown).collect()
-}
-
-/// At most `width` characters, without the middle: both ends of a long name tell it from others.
-pub(super) fn cut(text: &str, width: usize) -> String {
-    let length = text.chars().count();
-    if length <= width {
-        return text.into();
-    }
-    let head = width / 2;
-    text.chars()
-        .take(head)
-        .chain(['…'])
-        .chain(text.chars().skip(length + head + 1 - width))
-        .collect()
-}
-
-/// At most `width` characters of a phrase, whose start says most.
-pub(super) fn cut_end(text: &str, width: usize) -> String {
-    if text.chars().count() <= width {
-        return text.into();
-    }
-    text.chars().take(width - 1).chain(['…']).collect()
 }
 
 #[derive(Default)]
@@ -95,7 +78,7 @@ impl Page {
             texts.zip(&widths).map(|(text, width)| format!("{text:>width$}  ")).join("")
         };
         let room = WIDTH.saturating_sub(widths.iter().map(|width| width + 2).sum());
-        let room = room.max(if roomy { 100 } else { 40 });
+        let room = room.max(if roomy { WIDTH } else { LEAST_ROOM });
         let part = match table.rows.len() {
             all if all > limit => format!(" (top {limit} of {})", count(all as u64)),
             _ => String::new(),
@@ -103,10 +86,9 @@ impl Page {
         self.blank();
         self.line(&format!("{}{}{part}", align(&mut headings.iter()), table.title));
         for row in rows {
-            self.line(
-                &(align(&mut row.cells.iter().map(|cell| &cell.1))
-                    + &label(row, room, table.names_kernels)),
-            );
+            let numbers = align(&mut row.cells.iter().map(|cell| &cell.1));
+            let room = room.saturating_sub(row.indent.chars().count()).max(LEAST_ROOM);
+            self.line(&format!("{numbers}{}{}", row.indent, label(row, room, table.names_kernels)));
         }
     }
 
@@ -125,21 +107,19 @@ impl Page {
     }
 }
 
-/// The name gets the room first, and the note what is left.
+/// The note gets what the name leaves, but at least half of the room: it has the file and line.
 fn label(row: &Row, room: usize, is_kernel: bool) -> String {
     let (whole, note) = (printable(&row.name), printable(&row.note));
     let length = |text: &str| text.chars().count();
     let fits = length(&whole) + length(&note) + 4 <= room;
+    let name_room = if note.is_empty() { room } else { room - (length(&note) + 4).min(room / 2) };
     let name = match (fits, is_kernel) {
         (true, _) => whole.into_owned(),
-        (false, true) if note.is_empty() => names::kernel(&whole, room).into_owned(),
-        (false, true) => {
-            names::kernel(&whole, room - (length(&note) + 4).min(room / 2)).into_owned()
-        }
-        (false, false) => cut(&names::short(&whole), room),
+        (false, true) => names::kernel(&whole, name_room).into_owned(),
+        (false, false) => cut(&names::short(&whole), name_room),
     };
-    match room.saturating_sub(length(&name) + 4) {
-        left if note.is_empty() || left < length(&note).min(12) => name,
-        left => format!("{name}  ({})", cut(&note, left)),
+    if note.is_empty() {
+        return name;
     }
+    format!("{name}  ({})", cut(&note, room - length(&name) - 4))
 }

@@ -82,5 +82,6 @@ impl Slice {
         self.unfinished |= next.unfinished;
         self.detail = self.detail.filter(|_| self.detail == next.detail);
         self.command = None;
+        self.call_id = None;
     }
 }

@@ -127,9 +127,12 @@ impl Live {
         let mut line = String::new();
         self.answers.read_line(&mut line).unwrap();
         let number = line.split_whitespace().last().and_then(|word| word.parse().ok());
-        number.unwrap_or_else(|| {
-            panic!("the program answered {line:?}\n{:?}", fs::read_to_string(&self.stderr))
-        })
+        number.unwrap_or_else(|| panic!("the program answered {line:?}\n{}", self.stderr()))
+    }
+
+    /// What the command has said so far.
+    pub(crate) fn stderr(&self) -> String {
+        fs::read_to_string(&self.stderr).unwrap()
     }
 
     /// Waits for the command alone.

@@ -3,6 +3,7 @@
 use std::process::Command;
 
 use super::{programs::source, recorded::record, support::stdout_of};
+use crate::parquet::assert_sums_are_the_report_s;
 
 #[test]
 fn clpeak_has_its_exact_count() {
@@ -11,6 +12,7 @@ fn clpeak_has_its_exact_count() {
     assert!(run.stdout.contains("Kernel launch latency"), "{}", run.stdout);
     let bytes = std::fs::metadata(run.sandbox.path("run.crosscut")).unwrap().len();
     assert!(bytes < 20_002 * 24 + 200_000, "{bytes} bytes");
+    assert_sums_are_the_report_s(&run.sandbox, &["commands", "calls", "functions"]);
 }
 
 #[test]

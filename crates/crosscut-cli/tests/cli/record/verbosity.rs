@@ -6,12 +6,15 @@ use super::{
     programs::opencl,
     recorded::{Recorded, record, record_with},
 };
+use crate::{html::page_text, parquet::query};
 
 /// Every text that the trace holds, and each export of it.
 fn everything(run: &Recorded, options: &[&str]) -> String {
     let mut all = run.sandbox.stdout(&[&["report", "run.crosscut", "--json"], options].concat());
-    run.sandbox.stdout(&[&["report", "run.crosscut", "--html", "out.html"], options].concat());
-    all += &fs::read_to_string(run.sandbox.path("out.html")).unwrap();
+    all += &page_text(&run.sandbox, options);
+    run.sandbox.stdout(&[&["export", "-o", "out.parquet"], options].concat());
+    let rows = "SELECT * FROM read_parquet('out.parquet/*', union_by_name = true)";
+    all += &query(&run.sandbox, rows).to_string();
     for (format, weight) in
         [("firefox", "cpu"), ("chrome", "cpu"), ("folded", "cpu"), ("folded", "device")]
     {

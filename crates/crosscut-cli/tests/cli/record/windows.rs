@@ -1,20 +1,23 @@
 //! Recording part of a run: `--delay`, `--duration` and `--pid`.
 
 use std::{
+    fs,
     process::Command,
     time::{Duration, Instant},
 };
 
 use crosscut_journal::Journal;
+use crosscut_trace::Trace;
 
 use super::{
     confined::{
-        CROSSCUT, JOURNAL, Live, SAMPLERS, confined, puppet, record_under, recorder, send,
-        wait_until,
+        CROSSCUT, JOURNAL, Live, SAMPLERS, confined, names_in, puppet, record_under, recorder,
+        send, wait_until,
     },
     recorded::Recorded,
     support::{Fields, Sandbox},
 };
+use crate::scripted::{find, parse};
 
 /// Waits until the recorder has begun to watch, and is or is not recording.
 pub(crate) fn wait_until_paused_is(sandbox: &Sandbox, is_paused: bool) {
@@ -114,6 +117,49 @@ fn a_duration_leaves_out_what_came_after_and_the_program_runs_on() {
         assert!(run.has("functions", "first") && !run.has("functions", "second"), "{}", run.stderr);
         assert!(!run.warns("was not traced"), "{}", run.stderr);
     }
+}
+
+#[test]
+fn the_trace_can_be_had_when_the_time_is_up_and_is_completed_when_the_program_ends() {
+    for limits in SAMPLERS {
+        let (sandbox, mut live, _) = within_duration(limits, &[&puppet()], |sandbox, live| {
+            Trace::default().save(sandbox.path("run.crosscut")).unwrap();
+            live.order("first");
+            live.order("launch=3");
+        });
+        wait_until("the trace is saved", || live.stderr().contains("can be read now"));
+        let early = parse(&sandbox.stdout(&["report", "--json"]));
+        assert!(find(&early["functions"], "name", "first")["total_samples"].as_u64() > Some(0));
+        let launches = find(&early["commands"], "name", "zebra_stripes");
+        assert_eq!((&launches["count"], &launches["untimed"]), (&3.into(), &0.into()));
+        assert!(early.field("exit").is_null());
+        find(&early["notices"], "code", "saved-early");
+
+        // The recorder still passes signals on, and ends as the program does.
+        live.order("be-mortal");
+        send("TERM", live.pid());
+        assert_eq!(live.wait().status.code(), Some(128 + libc::SIGTERM));
+        let last = parse(&sandbox.stdout(&["report", "--json"]));
+        assert_eq!(
+            (&last["exit"]["signal"], &last["commands"]),
+            (&libc::SIGTERM.into(), &early["commands"])
+        );
+        assert!(!last["notices"].to_string().contains("saved-early"));
+        // What was there before is still the one that is kept.
+        assert_eq!(names_in(&sandbox.path(".")), ["run.crosscut", "run.crosscut.old"]);
+        assert_eq!(Trace::open(sandbox.path("run.crosscut.old")).unwrap(), Trace::default());
+    }
+}
+
+#[test]
+fn a_trace_that_was_saved_early_can_be_taken_away() {
+    let (sandbox, mut live, _) =
+        within_duration(&[], &[&puppet()], |_, live| _ = live.order("first"));
+    wait_until("the trace is saved", || live.stderr().contains("can be read now"));
+    fs::rename(sandbox.path("run.crosscut"), sandbox.path("taken.crosscut")).unwrap();
+    let run = Recorded::read(sandbox, live.finish()).succeeded();
+    assert!(run.has("functions", "first"));
+    assert_eq!(Trace::open(run.sandbox.path("taken.crosscut")).unwrap().run.exit, None);
 }
 
 #[test]

@@ -1,15 +1,38 @@
-// A table that sorts and filters. It holds every row and shows a few at a time.
+// A table that sorts and filters, and whose rows lead to their callers. It shows a few rows at a time.
 
-import { addSection, make, searchBox } from './common.js';
+import { addSection, formatCount, make, searchBox } from './common.js';
 
 const FIRST_ROWS = 10;
 
-/** @param {TableData} data @returns {void} */
-export function addTable(data) {
+/** Whether a row has each word of `query` in its name, its note or its module. @param {TableRow} row @param {string} query @returns {boolean} */
+function rowMatches(row, query) {
+  const text = [row.name, row.short, row.note, row.origin?.file && row.origin.module].join('\n').toLowerCase();
+  return query.split(/\s+/).every((word) => text.includes(word));
+}
+
+/** @param {TableRow} row @param {import('./callers.js').CallersDialog} callers @returns {HTMLElement} */
+function tableRow({ name, short, note, origin, cells }, callers) {
+  const isLinked = origin !== undefined && callers.knows({ name, origin });
+  const label = make(isLinked ? 'button' : 'span', { className: 'name', title: name }, short ?? name);
+  if (isLinked) label.onclick = () => callers.open({ name, origin });
+  const numbers = cells.map(([, text]) => {
+    const cell = make('td', {}, text);
+    if (text.endsWith('%')) cell.style.setProperty('--share', text);
+    return cell;
+  });
+  return make('tr', {}, make('td', {}, make('div', {}, label, make('small', {}, note))), ...numbers);
+}
+
+/** @param {TableData} data @param {import('./callers.js').CallersDialog} callers @returns {void} */
+export function addTable(data, callers) {
   /** The column of names is -1. @type {number | undefined} */
   let sortedBy;
-  let [descending, query, shown] = [true, '', FIRST_ROWS];
+  let isDescending = true;
+  let query = '';
+  let shown = FIRST_ROWS;
+  const isPartial = data.allRows > data.rows.length;
   const body = make('tbody');
+  const status = make('output');
   const more = make('button', { className: 'more' });
   more.onclick = () => {
     shown *= 5;
@@ -18,35 +41,26 @@ export function addTable(data) {
 
   /** @param {number} column @returns {void} */
   function sortBy(column) {
-    descending = sortedBy === column ? !descending : column >= 0;
+    isDescending = sortedBy === column ? !isDescending : column >= 0;
     sortedBy = column;
     data.rows.sort((a, b) => {
       const order = column < 0 ? a.name.localeCompare(b.name) : (a.cells[column][0] ?? -1) - (b.cells[column][0] ?? -1);
-      return descending ? -order : order;
+      return isDescending ? -order : order;
     });
     headings.forEach((heading, index) => {
-      heading.ariaSort = index - 1 === column ? (descending ? 'descending' : 'ascending') : null;
+      heading.ariaSort = index - 1 === column ? (isDescending ? 'descending' : 'ascending') : null;
     });
     draw();
   }
 
-  /** @param {TableData['rows'][number]} row @returns {HTMLElement} */
-  function line({ name, short, note, cells }) {
-    const label = make('td', { title: name }, short ?? name, make('small', {}, note));
-    const numbers = cells.map(([, text]) => make('td', {}, text));
-    numbers.forEach((cell, column) => {
-      if (cells[column][1].endsWith('%')) cell.style.setProperty('--share', cells[column][1]);
-    });
-    return make('tr', {}, label, ...numbers);
-  }
-
   /** @returns {void} */
   function draw() {
-    const rows = data.rows.filter((row) => row.name.toLowerCase().includes(query));
-    body.replaceChildren();
-    for (const row of rows.slice(0, shown)) body.append(line(row));
+    const rows = data.rows.filter((row) => rowMatches(row, query));
+    body.replaceChildren(...rows.slice(0, shown).map((row) => tableRow(row, callers)));
+    const matches = rows.length === 0 ? `No row${isPartial ? ' in this page' : ''} matches “${query}”` : `${formatCount(rows.length)} of ${formatCount(data.rows.length)} rows`;
+    status.value = query && matches;
     more.hidden = rows.length <= shown;
-    more.textContent = `Show more of ${rows.length.toLocaleString('en')}`;
+    more.textContent = `Show more of ${formatCount(rows.length)}`;
   }
 
   const headings = ['name', ...data.headings].map((text, index) =>
@@ -56,8 +70,9 @@ export function addTable(data) {
     query = text;
     draw();
   });
-  filter.hidden = data.rows.length <= FIRST_ROWS;
+  filter.hidden = data.rows.length < 2;
+  const hint = isPartial ? `the first ${formatCount(data.rows.length)} of ${formatCount(data.allRows)} rows; report --json has them all` : '';
   const table = make('table', {}, make('thead', {}, make('tr', {}, ...headings)), body);
-  addSection('table', data.title, '', filter).append(make('div', { className: 'scroll' }, table), more);
+  addSection('table', data.title, hint, status, filter).append(make('div', { className: 'scroll' }, table), more);
   draw();
 }
