@@ -21,7 +21,7 @@ enum Task {
     Test(test::Options),
     /// Install what the benchmarks need, then measure Crosscut against floors and peers.
     Bench(bench::Options),
-    /// Make the tarball of the binary, its manual pages and its shell completions.
+    /// Make a wheel for pip, and a tarball with the manual pages and shell completions too.
     Dist,
     /// Regenerate the Rust that is derived from C headers.
     Codegen {
@@ -35,7 +35,7 @@ fn main() -> Result<()> {
     match Task::parse() {
         Task::Demo(options) => demo::run(&options),
         Task::Bench(options) => bench::run(&options),
-        Task::Dist => dist::run().map(drop),
+        Task::Dist => dist::run(),
         Task::Test(options) => test::run(&options),
         Task::Codegen { check } => codegen::run(check),
     }

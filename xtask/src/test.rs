@@ -64,6 +64,7 @@ const RELEASE: &[(&str, Check)] = &[
     ("targets", |_| release::targets()),
     ("packages", |_| release::packages()),
     ("tarball", |_| release::tarball()),
+    ("wheel", |_| release::wheel()),
     ("install", |_| release::install()),
 ];
 

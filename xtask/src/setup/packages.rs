@@ -29,6 +29,8 @@ pub(crate) const POCL: Package = library("pocl-opencl-icd", "PoCL, an OpenCL dri
 pub(crate) const LOADER: Package =
     library("ocl-icd-opencl-dev", "the OpenCL loader, with its development files");
 
+pub(crate) const VENV: Package = library("python3-venv", "Python's venv module");
+
 /// Enough to build and run an OpenCL program on the CPU.
 pub(crate) const OPENCL: &[Package] = &[POCL, LOADER];
 
@@ -36,7 +38,7 @@ pub(crate) const OPENCL: &[Package] = &[POCL, LOADER];
 pub(crate) const PROGRAMS: &[Package] = &[
     library("opencl-headers", "the Khronos OpenCL headers"),
     library("clblast-tests", "CLBlast's test programs"),
-    library("python3-venv", "Python's venv module"),
+    VENV,
     program("clpeak", "clpeak", "clpeak"),
     program("time", "time", "GNU time"),
     program("g++", "g++", "a C++ compiler"),

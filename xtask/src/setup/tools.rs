@@ -1,7 +1,8 @@
 //! What Debian lacks, installed without root under `target/tools`.
 
-use std::fs;
+use std::ffi::OsString;
 use std::path::PathBuf;
+use std::{env, fs};
 
 use anyhow::{Context, Result, ensure};
 
@@ -32,13 +33,20 @@ enum Installer {
 pub(crate) const NODE: Tool = Tool {
     folder: "node",
     installer: Installer::Npm,
-    packages: "@firefox-devtools/profiler-cli@0.10.0 typescript@5.9 @biomejs/biome@2.6",
+    packages: "@firefox-devtools/profiler-cli@0.10.0 typescript@5.9 @biomejs/biome@2.6 playwright-core@1.64",
 };
 
 pub(crate) const PYTHON: Tool = Tool {
     folder: "python",
     installer: Installer::Venv,
-    packages: "pyopencl numpy tinygrad==0.14.* nvtx nvidia-nvtx ruff==0.17.* mypy==2.5.*",
+    packages: "pyopencl numpy tinygrad==0.14.* nvtx nvidia-nvtx duckdb pandas pyarrow ruff==0.17.* mypy==2.5.*",
+};
+
+/// What builds the wheel.
+pub(crate) const MATURIN: Tool = Tool {
+    folder: "maturin",
+    installer: Installer::Venv,
+    packages: "maturin==1.17.* ziglang==0.15.*",
 };
 
 /// The reader of PyTorch's traces that the importer is measured against. It fails with pandas 3.
@@ -140,6 +148,12 @@ pub(crate) const INTEL: Tool = Tool {
 /// A path beneath `target/tools`.
 pub(crate) fn path(relative: &str) -> PathBuf {
     shell::root().join("target/tools").join(relative)
+}
+
+/// The `PATH`, with a folder beneath `target/tools` at its front.
+pub(crate) fn path_with(relative: &str) -> Result<OsString> {
+    let inherited = env::var_os("PATH").unwrap_or_default();
+    Ok(env::join_paths([path(relative)].into_iter().chain(env::split_paths(&inherited)))?)
 }
 
 /// Those of `wanted` that are absent, half installed, or made from another list of packages.

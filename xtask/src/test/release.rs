@@ -1,12 +1,13 @@
 //! The slow checks that a stranger can install and build what is committed.
 
+use std::fs;
 use std::path::Path;
 use std::process::Command;
-use std::{env, fs};
 
 use anyhow::{Result, ensure};
 
 use super::workspace::Workspace;
+use crate::dist;
 use crate::setup::tools;
 use crate::shell::{self, cargo, run};
 
@@ -28,9 +29,7 @@ pub(super) fn api() -> Result<()> {
         for name in offered_crates(release)? {
             check.args(["--package", &name]);
         }
-        let mut folders = vec![tools::path("semver-checks/bin")];
-        folders.extend(env::split_paths(&env::var_os("PATH").unwrap_or_default()));
-        run(check.env("PATH", env::join_paths(folders)?))?;
+        run(check.env("PATH", tools::path_with("semver-checks/bin")?))?;
     }
     Ok(())
 }
@@ -63,7 +62,7 @@ pub(super) fn tarball() -> Result<()> {
     let home = tempfile::tempdir()?;
     run(shell::command("tar")
         .args(["--extract", "--strip-components=1", "--file"])
-        .arg(crate::dist::run()?)
+        .arg(dist::tarball()?)
         .current_dir(home.path()))?;
     for file in [
         "man/man1/crosscut-record.1",
@@ -76,6 +75,31 @@ pub(super) fn tarball() -> Result<()> {
         );
     }
     records_a_real_program(home.path())
+}
+
+/// `pip install` in a fresh virtual environment, as someone without Rust would.
+pub(super) fn wheel() -> Result<()> {
+    let (wheel, home) = (dist::wheel()?, tempfile::tempdir()?);
+    ensure!(
+        wheel.to_string_lossy().contains(dist::WHEEL_PLATFORM),
+        "{} has another tag",
+        wheel.display()
+    );
+    run(shell::command("/usr/bin/python3").args(["-m", "venv"]).arg(home.path()))?;
+    run(shell::command(home.path().join("bin/pip"))
+        .args(["install", "--quiet", "--no-index"])
+        .arg(wheel))?;
+    records_a_real_program(home.path())?;
+
+    // maturin cannot see the agent, which is inside the binary until a recording unpacks it.
+    let mut record = Command::new(home.path().join("bin/crosscut"));
+    record.args(["record", "--", "sh", "-c", "objdump -T \"$OPENCL_LAYERS\""]);
+    let symbols = shell::read(record.current_dir(home.path()))?;
+    let minor = |rest: &str| rest.split(|c: char| !c.is_ascii_digit()).next()?.parse::<u32>().ok();
+    let needed = symbols.split("GLIBC_2.").skip(1).filter_map(minor).max();
+    let allowed = dist::WHEEL_PLATFORM.rsplit('_').next().and_then(minor);
+    ensure!(needed.is_some() && needed <= allowed, "the agent needs glibc 2.{needed:?}");
+    Ok(())
 }
 
 fn records_a_real_program(home: &Path) -> Result<()> {
