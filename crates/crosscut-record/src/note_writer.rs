@@ -82,7 +82,6 @@ impl NoteWriter {
         }
     }
 
-    /// Writes why samples were truncated. Call this after the last.
     /// The note that says why the samples so far were truncated.
     pub(crate) fn truncations(&self) -> Note {
         let causes = self.truncations.iter().map(|(cause, weight)| (cause.to_string(), *weight));
