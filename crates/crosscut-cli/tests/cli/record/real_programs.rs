@@ -2,16 +2,34 @@
 
 use std::process::Command;
 
+use crosscut_trace::Trace;
+
 use super::{programs::source, recorded::record, support::stdout_of};
 use crate::parquet::assert_sums_are_the_report_s;
+
+fn saved_size(trace: &Trace) -> usize {
+    let mut file = Vec::new();
+    trace.write(&mut file).unwrap();
+    file.len()
+}
+
+/// Thread states have a bound of their own, because the scheduler decides how many there are: a
+/// busy machine switches threads more often.
+fn assert_compact(mut trace: Trace) {
+    let whole = saved_size(&trace);
+    let states = std::mem::take(&mut trace.events.thread_states).len();
+    let rest = saved_size(&trace);
+    let commands = trace.events.commands.len();
+    assert!(rest < commands * 24 + 200_000, "{rest} bytes for {commands} commands");
+    assert!(whole - rest <= states * 6 + 1_000, "{} bytes for {states} states", whole - rest);
+}
 
 #[test]
 fn clpeak_has_its_exact_count() {
     let run = record(&[], &["clpeak", "--kernel-latency"]);
     assert_eq!((run.sum("commands", "count"), run.sum("commands", "untimed")), (20_002, 0));
     assert!(run.stdout.contains("Kernel launch latency"), "{}", run.stdout);
-    let bytes = std::fs::metadata(run.sandbox.path("run.crosscut")).unwrap().len();
-    assert!(bytes < 20_002 * 24 + 200_000, "{bytes} bytes");
+    assert_compact(run.trace());
     assert_sums_are_the_report_s(&run.sandbox, &["commands", "calls", "functions"]);
 }
 
