@@ -180,3 +180,16 @@ fn bars_have_names_and_tracks_are_grouped_by_rank_with_labelled_lanes() {
     ]);
     assert_eq!(play(&job, script), expected);
 }
+
+#[test]
+fn the_strip_draws_only_what_was_measured() {
+    let script = "
+        const isPainted = await page.locator('.overview canvas').evaluate((canvas) =>
+            canvas.getContext('2d').getImageData(0, 0, canvas.width, canvas.height).data.some((it) => it > 0));
+        return [await page.getByText('Whole run').textContent(), isPainted];";
+    assert_eq!(play(&pipeline(), script), json!(["Whole run: queues busy", true]));
+    let mut trace = Script::run(|s| s.span("step", |s| s.call("solve", |s| s.compute(5))));
+    assert_eq!(play(&trace, script), json!(["Whole run: threads busy", true]));
+    trace.events.samples = Default::default();
+    assert_eq!(play(&trace, script), json!(["Whole run: spans open", true]));
+}

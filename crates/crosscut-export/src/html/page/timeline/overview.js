@@ -9,16 +9,29 @@ const OVERVIEW_HEIGHT = 30;
 /** The frame around the part in view can be grabbed from this many pixels away. */
 const GRAB_MARGIN = 4;
 
+/**
+ * What the strip draws: the first kind of activity that the trace measured.
+ * @param {Track[]} tracks @returns {{rows: Row[], title: string, colour: string}}
+ */
+function subjectOf(tracks) {
+  const devices = tracks.filter((track) => track.kind === 'device' && (track.id !== 'layers' || tracks.length === 1));
+  const firstRowsNamed = (/** @type {string} */ name) => tracks.flatMap((track) => track.rows.find((row) => row.name === name) ?? []);
+  const subjects = [
+    { rows: devices.map((track) => track.rows[0]), title: 'Whole run: queues busy', colour: 'kernel' },
+    { rows: firstRowsNamed('code'), title: 'Whole run: threads busy', colour: 'program' },
+    { rows: firstRowsNamed('spans'), title: 'Whole run: spans open', colour: 'span' },
+  ];
+  return subjects.find(({ rows }) => rows.length > 0) ?? { rows: [], title: 'Whole run', colour: 'other' };
+}
+
 export class Overview {
   /** @param {import('./model.js').TimelineModel} model @param {import('./viewport.js').Viewport} view */
   constructor(model, view) {
     this.view = view;
-    const tracks = [...model.tracks.values()];
-    const devices = tracks.filter((track) => track.kind === 'device' && (track.id !== 'layers' || tracks.length === 1)).map((track) => track.rows[0]);
-    const code = tracks.flatMap((track) => track.rows).filter((row) => row.name === 'code');
-    this.rows = devices.length > 0 ? devices : code;
-    this.title = devices.length > 0 ? 'Whole run: queues busy' : 'Whole run: threads busy';
-    this.colour = devices.length > 0 ? 'kernel' : 'program';
+    const { rows, title, colour } = subjectOf([...model.tracks.values()]);
+    this.rows = rows;
+    this.title = title;
+    this.colour = colour;
     this.canvas = make('canvas');
     this.frame = make('div', { className: 'in-view' });
     this.element = make('div', { className: 'overview' }, this.canvas, this.frame);
