@@ -2,9 +2,12 @@
 //!
 //! The kernel copies at most 63 KiB, and stops at a page that was never touched. One large frame can
 //! take more, as in PoCL's kernels. The rest of the stack is then read from the live process, a moment
-//! late. Outer frames change seldom, but they can. So they are believed if they were read promptly.
-//! Later than that, they are believed only on a thread whose outer frames have been the same at every
-//! reading, before the sample and after it, as a pool's worker's are.
+//! late. Outer frames change seldom, but they can, and a change that is found may have come before
+//! the sample or after it. So what is believed depends on the thread's readings so far:
+//!
+//! - If all gave the same frames, as a pool's worker's do, the first must have come before the sample,
+//!   or promptly after it.
+//! - If they have changed, these frames must have been read both before the sample and promptly after it.
 
 use std::hash::BuildHasher;
 
@@ -21,11 +24,9 @@ pub(crate) enum LateFrames {
     #[default]
     Unread,
     /// Every reading gave the frames with this hash. The first was at this time.
-    Always {
-        hash: u64,
-        since_ns: u64,
-    },
-    Various,
+    Always { hash: u64, since_ns: u64 },
+    /// The frames have changed. The readings since this time gave those with this hash.
+    Lately { hash: u64, since_ns: u64 },
 }
 
 /// The place of the first frame whose return address was not in the copy, if there is one.
@@ -39,12 +40,15 @@ impl LateFrames {
         let these = FixedState::default().hash_one(frames);
         *self = match *self {
             Self::Unread => Self::Always { hash: these, since_ns: read_ns },
-            Self::Always { hash, .. } if hash == these => *self,
-            _ => Self::Various,
+            Self::Always { hash, .. } | Self::Lately { hash, .. } if hash == these => *self,
+            _ => Self::Lately { hash: these, since_ns: read_ns },
         };
-        let is_steady =
-            matches!(*self, Self::Always { since_ns, .. } if since_ns <= sample_ns + PROMPT_NS);
-        is_steady || read_ns <= sample_ns + PROMPT_NS
+        let prompt_ns = sample_ns + PROMPT_NS;
+        match *self {
+            Self::Unread => false,
+            Self::Always { since_ns, .. } => since_ns <= prompt_ns,
+            Self::Lately { since_ns, .. } => since_ns <= sample_ns && read_ns <= prompt_ns,
+        }
     }
 }
 
@@ -65,9 +69,12 @@ mod tests {
     }
 
     #[test]
-    fn frames_that_are_read_promptly_are_always_believed() {
+    fn frames_that_changed_are_believed_only_for_samples_taken_after_the_change_was_seen() {
         let mut thread = LateFrames::default();
         assert!(thread.believes(&[1, 2], 0, MS));
-        assert!(thread.believes(&[3, 2], 10 * MS, 11 * MS));
+        assert!(!thread.believes(&[3, 2], 9 * MS, 11 * MS));
+        assert!(!thread.believes(&[3, 2], 10 * MS, 11 * MS));
+        assert!(thread.believes(&[3, 2], 12 * MS, 13 * MS));
+        assert!(!thread.believes(&[3, 2], 14 * MS, 20 * MS));
     }
 }

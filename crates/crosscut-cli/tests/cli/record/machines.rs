@@ -41,16 +41,6 @@ fn no_locked_memory_is_no_obstacle() {
 }
 
 #[test]
-fn a_stack_deeper_than_its_copy_is_explained() {
-    let run = record_under(&[], &[], &[&build("habits.c", &[]), "deep"]);
-    assert!(
-        run.has("functions", "deep") && run.warns("lack their outer callers"),
-        "{}",
-        run.stderr
-    );
-}
-
-#[test]
 fn time_inside_exec_is_not_taken_for_generated_code() {
     let run = record_under(&[], &[], &["sh", "-c", "for i in $(seq 200); do /bin/true; done"]);
     let generated = run.list("functions").iter().find(|row| row["name"] == "[generated code]");

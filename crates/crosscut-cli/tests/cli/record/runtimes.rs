@@ -107,7 +107,10 @@ fn a_java_method_that_works_in_stubs_has_most_of_its_time_and_unnamed_code_is_co
     let classes = Sandbox::new();
     let folder = classes.path(".").into_os_string().into_string().unwrap();
     stdout_of(Command::new("javac").args(["-d", &folder, &source("Phases.java")]));
-    let command = ["java", "-Xbatch", "-XX:-Inline", "-cp", &folder, "Phases"];
+    // An ordinary user cannot sample the kernel, so the heap's page faults are got over with first.
+    let heap = ["-Xms64m", "-Xmx64m", "-XX:+AlwaysPreTouch"];
+    let command =
+        [&["java", "-Xbatch", "-XX:-Inline"], &heap[..], &["-cp", &folder, "Phases"]].concat();
     let run = record(&["--runtime-stacks"], &command);
     for method in ["compute", "copy"] {
         let sampled_ms = run.beneath("cpu", &[&format!("long Phases.{method}(long)")]);

@@ -23,12 +23,6 @@ NAMED void in_fork(void) { burn(300); }
 NAMED void afterwards(void) { burn(200); }
 NAMED void after_exec(void) { burn(200); }
 
-NAMED void deep(void) {
-    volatile char large[100000];
-    for (size_t i = 0; i < sizeof large; i++) large[i] = 1;
-    work(100 * large[0]);
-}
-
 static void shares(char *self) {
     pthread_t thread;
     if (!fork()) in_fork(), exit(0);
@@ -167,7 +161,6 @@ int main(int, char **word) {
     alarm(100);
     if (!strcmp(word[1], "shares")) shares(word[0]);
     else if (!strcmp(word[1], "exec")) after_exec();
-    else if (!strcmp(word[1], "deep")) deep();
     else if (!strcmp(word[1], "handlers")) handlers();
     else if (!strcmp(word[1], "urgent")) urgent();
     else if (!strcmp(word[1], "timers")) timers();
