@@ -21,7 +21,7 @@ use crate::{
     tree::{Sink, ThreadAt, Tree},
 };
 
-/// The pause after a poll is at least this long, and this many times what the poll took.
+/// The pause after a poll is at least this long, and this many times what polling costs.
 const LEAST_PAUSE_NS: u64 = 5_000_000;
 const PAUSE_PER_COST: u64 = 10;
 
@@ -35,6 +35,7 @@ pub(crate) struct Poller {
     /// When the last poll began, unless polling has been off since.
     polled_ns: Option<u64>,
     next_ns: u64,
+    last_cost_ns: u64,
     has_read_any: bool,
 }
 
@@ -95,7 +96,15 @@ impl Poller {
 
         let ended_ns = monotonic_ns();
         self.polled_ns = Some(started_ns);
-        self.next_ns = ended_ns + LEAST_PAUSE_NS.max((ended_ns - started_ns) * PAUSE_PER_COST);
+        self.next_ns = ended_ns + self.pause_after(ended_ns - started_ns);
+    }
+
+    /// One dear poll, which loaded unwind tables or was preempted, says little of the next. So the
+    /// cost of polling is taken as the lesser of the last two.
+    fn pause_after(&mut self, cost_ns: u64) -> u64 {
+        let usual_cost_ns = cost_ns.min(self.last_cost_ns);
+        self.last_cost_ns = cost_ns;
+        LEAST_PAUSE_NS.max(usual_cost_ns * PAUSE_PER_COST)
     }
 
     /// Looks at the parent of each process that is new on the machine.
@@ -230,5 +239,18 @@ impl Totals {
             waiting_ns: numbers.next()?,
             turns: numbers.next()?,
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn polling_slows_for_a_lasting_cost_and_not_for_one_dear_poll() {
+        const MS: u64 = 1_000_000;
+        let mut poller = Poller::default();
+        let pauses = [20, 0, 30, 20, 20, 0].map(|cost_ms| poller.pause_after(cost_ms * MS) / MS);
+        assert_eq!(pauses, [5, 5, 5, 200, 200, 5]);
     }
 }

@@ -46,7 +46,7 @@ fn a_sleep_a_lock_and_a_read_look_different_with_either_sampler() {
                 (run.number("functions", function, "blocked_ns"), run.printed(function));
             assert!(
                 found_ns.abs_diff(true_ns) < true_ns / 5,
-                "{function}: {found_ns} for {true_ns}"
+                "{function} under {limits:?}: {found_ns} for {true_ns}"
             );
         }
         assert_eq!(run.warns("threads were polled"), !limits.is_empty());
