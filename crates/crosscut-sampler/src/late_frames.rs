@@ -20,13 +20,12 @@ const PROMPT_NS: u64 = 2_000_000;
 
 /// What has been read of one thread's outer frames.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub(crate) enum LateFrames {
-    #[default]
-    Unread,
-    /// Every reading gave the frames with this hash. The first was at this time.
-    Always { hash: u64, since_ns: u64 },
-    /// The frames have changed. The readings since this time gave those with this hash.
-    Lately { hash: u64, since_ns: u64 },
+pub(crate) struct LateFrames {
+    /// Of the frames that the last reading gave.
+    hash: Option<u64>,
+    /// When the unbroken run of readings that gave those frames began.
+    since_ns: u64,
+    has_changed: bool,
 }
 
 /// The place of the first frame whose return address was not in the copy, if there is one.
@@ -37,17 +36,15 @@ pub(crate) fn first_late(stack: &Stack, copy: &StackCopy) -> Option<usize> {
 impl LateFrames {
     /// Whether to believe `frames`, which were read at `read_ns` for a sample that was taken at `sample_ns`.
     pub(crate) fn believes(&mut self, frames: &[u64], sample_ns: u64, read_ns: u64) -> bool {
-        let these = FixedState::default().hash_one(frames);
-        *self = match *self {
-            Self::Unread => Self::Always { hash: these, since_ns: read_ns },
-            Self::Always { hash, .. } | Self::Lately { hash, .. } if hash == these => *self,
-            _ => Self::Lately { hash: these, since_ns: read_ns },
-        };
+        let hash = Some(FixedState::default().hash_one(frames));
+        if hash != self.hash {
+            *self = Self { hash, since_ns: read_ns, has_changed: self.hash.is_some() };
+        }
         let prompt_ns = sample_ns + PROMPT_NS;
-        match *self {
-            Self::Unread => false,
-            Self::Always { since_ns, .. } => since_ns <= prompt_ns,
-            Self::Lately { since_ns, .. } => since_ns <= sample_ns && read_ns <= prompt_ns,
+        if self.has_changed {
+            self.since_ns <= sample_ns && read_ns <= prompt_ns
+        } else {
+            self.since_ns <= prompt_ns
         }
     }
 }
