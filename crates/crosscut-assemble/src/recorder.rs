@@ -194,7 +194,7 @@ impl RecorderNotes {
             Note::CudaWanted { is_injected } => tables.processes.note_cuda_wanted(is_injected),
             Note::InterpreterFramesWanted => tables.symbolizer.keeps_interpreter_frames = true,
             Note::JitDump { pid, path } => {
-                tables.symbolizer.jitdumps.insert(pid, OsString::from_vec(path).into());
+                tables.symbolizer.add_jitdump(pid, OsString::from_vec(path).into());
             }
             Note::Truncations(causes) => self.truncations = causes,
             _ => return None,

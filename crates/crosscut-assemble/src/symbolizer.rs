@@ -47,7 +47,7 @@ pub(crate) struct Symbolizer {
     python: PythonFunctions,
     pub(crate) keeps_interpreter_frames: bool,
     /// By process.
-    pub(crate) jitdumps: HashMap<u32, PathBuf>,
+    jitdumps: HashMap<u32, PathBuf>,
     download_time: Duration,
 }
 
@@ -59,6 +59,14 @@ impl Symbolizer {
                 .entry((undeleted(path.as_os_str().as_bytes()).into(), build_id))
                 .or_insert(symbols);
         }
+    }
+
+    /// Forgets what was looked up in the process's generated code so far, as that had no such names.
+    pub(crate) fn add_jitdump(&mut self, pid: u32, path: PathBuf) {
+        self.jitdumps.insert(pid, path);
+        let generated = self.code_id(Code::Anonymous { pid });
+        self.modules.remove(&generated);
+        self.frames.retain(|&(code, _), _| code != generated);
     }
 
     pub(crate) fn code_id(&mut self, mut code: Code) -> CodeId {

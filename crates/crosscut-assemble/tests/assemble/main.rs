@@ -3,6 +3,7 @@
 
 mod commands;
 mod dependencies;
+mod generated_code;
 mod script;
 mod states;
 mod threads;
