@@ -92,7 +92,10 @@ pub fn with_stream<T>(
     journal: &'static Journal,
     write: impl FnOnce(&mut Stream) -> Option<T>,
 ) -> Option<T> {
-    let mut writer = WRITER.replace(IN_USE);
+    // In a library that was loaded late, each finding of a thread-local is a call.
+    // SAFETY: the cell has no destructor, so it lasts as long as this thread, and it stays on this thread.
+    let cell = unsafe { &*WRITER.with(ptr::from_ref) };
+    let mut writer = cell.replace(IN_USE);
     if writer == IN_USE {
         return None;
     }
@@ -101,8 +104,11 @@ pub fn with_stream<T>(
         writer = on_own_stack(|| prepare(writer, journal));
     }
     // SAFETY: as above, and it is not null now.
-    let result = unsafe { &mut (*writer).stream }.as_mut().and_then(write);
-    WRITER.set(writer);
+    let result = match unsafe { &mut (*writer).stream } {
+        Some(stream) => write(stream),
+        None => None,
+    };
+    cell.set(writer);
     result
 }
 

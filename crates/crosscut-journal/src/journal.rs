@@ -196,6 +196,11 @@ impl Journal {
         self.field(control::LOST + what as usize).load(Relaxed)
     }
 
+    /// About how much room its streams take.
+    pub fn bytes_written(&self) -> u64 {
+        self.field(control::BYTES_WRITTEN).load(Relaxed)
+    }
+
     /// The first error that stopped a stream.
     pub fn failure(&self) -> Option<io::Error> {
         let code = self.field(control::FAILURE).load(Relaxed);
@@ -222,6 +227,10 @@ impl Journal {
     /// The present moment on both clocks.
     pub fn now(&self) -> TickPair {
         TickPair::now(self.uses_tsc())
+    }
+
+    pub(crate) fn stream_path(&self, id: u32) -> PathBuf {
+        self.folder().join(format!("{id}.{}", layout::stream::EXTENSION))
     }
 
     pub(crate) fn uses_tsc(&self) -> bool {

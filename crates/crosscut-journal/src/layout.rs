@@ -33,15 +33,22 @@ pub(crate) mod control {
     pub(crate) const PANICS: usize = 22;
     /// One count for each kind of [`Loss`](crate::Loss).
     pub(crate) const LOST: usize = 32;
+    /// The IDs of streams that have just stored a chunk, each at its remainder by the count of
+    /// these places. It is only a hint for [`ReadAhead`](crate::ReadAhead), which clears them.
+    pub(crate) const GROWING: usize = 64;
+    pub(crate) const GROWING_PLACES: usize = 8;
 }
 
 /// An `ID.stream` file: a header and the live chunk, which are mapped, then the stored words.
 ///
-/// The stream's contents are the stored words followed by the live ones.
+/// The stream's contents are the stored words followed by the live ones. The file may end anywhere
+/// after those.
 pub(crate) mod stream {
     pub(crate) const EXTENSION: &str = "stream";
     pub(crate) const SIGNATURE: u64 = u64::from_le_bytes(*b"XCUTSTRM");
     pub(crate) const WORDS: usize = LIVE + CAPACITY;
+    /// A new file has only this many of those words, since most threads write little.
+    pub(crate) const FIRST_WORDS: usize = 512;
 
     pub(crate) const MAGIC: usize = 0;
     pub(crate) const VERSION: usize = 1;

@@ -10,6 +10,7 @@ mod journal;
 mod layout;
 mod note;
 mod read;
+mod read_ahead;
 mod record;
 #[allow(unsafe_code)]
 mod shared;
@@ -31,6 +32,7 @@ pub use error::Error;
 pub use journal::{Journal, Loss, Settings};
 pub use note::{Change, Ending, Launch, Note, RunState, Wakers};
 pub use read::{Counts, Damage, Entries};
+pub use read_ahead::ReadAhead;
 pub use record::{Address, Class, Code, Device, Label, Queue, Record, Site};
 pub use shared::Shared;
 pub use stored::{Inventory, StoredStream};

@@ -1,6 +1,6 @@
 //! Memory that processes share through a file.
 
-use std::{fs::File, io, os::unix::fs::FileExt, slice, sync::atomic::AtomicU64};
+use std::{fs::File, io, ops::Range, os::unix::fs::FileExt, slice, sync::atomic::AtomicU64};
 
 use memmap2::{MmapOptions, MmapRaw};
 use rustix::fs::{FallocateFlags, fallocate};
@@ -14,11 +14,14 @@ impl<const WORDS: usize> Shared<WORDS> {
 
     /// Fills an empty file with zeros and maps it.
     pub fn create(file: &File) -> io::Result<Self> {
-        // The blocks must really be there: touching a hole on a full disk raises SIGBUS.
-        if fallocate(file, FallocateFlags::empty(), 0, Self::BYTES as u64).is_err() {
-            file.write_all_at(&vec![0; Self::BYTES], 0)?;
-        }
-        Self::open(file)
+        Self::create_partly(file, WORDS)
+    }
+
+    /// The same, but the file gets only its first `words`. Touching a later one raises SIGBUS until
+    /// [`allocate`] has added it.
+    pub(crate) fn create_partly(file: &File, words: usize) -> io::Result<Self> {
+        allocate(file, 0..words)?;
+        MmapOptions::new().len(Self::BYTES).map_raw(file).map(Self)
     }
 
     /// Maps a file that [`create`](Self::create) filled.
@@ -49,4 +52,13 @@ impl<const WORDS: usize> Shared<WORDS> {
         // SAFETY: the mapping is that long, and the borrow keeps its only writer from it.
         unsafe { slice::from_raw_parts(self.0.as_ptr(), Self::BYTES) }
     }
+}
+
+/// Adds these words, as zeros, to a file that ends where they begin.
+pub(crate) fn allocate(file: &File, words: Range<usize>) -> io::Result<()> {
+    let offset = words.start as u64 * 8;
+    let length = words.len() * 8;
+    // The blocks must really be there: touching a hole on a full disk raises SIGBUS.
+    fallocate(file, FallocateFlags::empty(), offset, length as u64)
+        .or_else(|_| file.write_all_at(&vec![0; length], offset))
 }

@@ -2,7 +2,7 @@
 
 use std::{
     fs::{self, File},
-    io::{Read, Seek, SeekFrom},
+    io::{self, Read, Seek, SeekFrom},
     os::unix::fs::FileExt,
     path::{Path, PathBuf},
     sync::atomic::Ordering::SeqCst,
@@ -147,7 +147,7 @@ impl StoredStream {
 }
 
 /// What a short file lacks of it is zeros.
-fn read_header(file: &File) -> Result<[u64; stream::LIVE], Error> {
+pub(crate) fn read_header(file: &File) -> io::Result<[u64; stream::LIVE]> {
     let mut header = [[0; 8]; stream::LIVE];
     file.read_at(header.as_flattened_mut(), 0)?;
     Ok(header.map(u64::from_ne_bytes))

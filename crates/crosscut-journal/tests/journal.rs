@@ -36,6 +36,34 @@ fn a_span_takes_sixteen_bytes() {
 }
 
 #[test]
+fn a_stream_with_one_span_takes_one_page() {
+    let (_folder, journal) = fresh();
+    let mut stream = journal.new_stream().unwrap();
+    let span = stream.begin(1).unwrap();
+    stream.end(span).unwrap();
+    assert_eq!(fs::metadata(journal.folder().join("1.stream")).unwrap().len(), 4096);
+    assert_eq!(read_all(&journal.inventory().unwrap().streams[0]).unwrap().len(), 2);
+}
+
+#[test]
+fn reading_ahead_lengthens_a_busy_stream_and_changes_no_entry() {
+    let (_folder, journal) = fresh();
+    let mut stream = journal.new_stream().unwrap();
+    let mut read_ahead = ReadAhead::new(&journal);
+    assert!(!read_ahead.look());
+    for round in 0..4 {
+        (0..50_000).for_each(|index| _ = stream.begin(round * 50_000 + index).unwrap());
+        assert!(read_ahead.look());
+    }
+    let stored = &journal.inventory().unwrap().streams[0];
+    assert!(
+        fs::metadata(journal.folder().join("1.stream")).unwrap().len() > stored.bytes() + (1 << 20)
+    );
+    let expected = (0..200_000).map(|label| format!("{:?}", Entry::Begin { label }));
+    assert!(read_all(stored).unwrap().into_iter().eq(expected));
+}
+
+#[test]
 fn threads_that_follow_each_other_share_a_stream() {
     let (_folder, journal) = fresh();
     install(Some(journal.clone()));
