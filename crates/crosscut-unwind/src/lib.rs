@@ -5,6 +5,7 @@ mod blocked;
 mod cfi;
 mod guess;
 mod image;
+mod known_stacks;
 mod maps;
 #[allow(unsafe_code)]
 mod own;

@@ -1,6 +1,7 @@
 //! Walks the calling thread's stack.
 
 use std::{
+    cell::RefCell,
     ffi::{CStr, OsStr, c_int, c_void},
     fs,
     marker::PhantomData,
@@ -15,7 +16,11 @@ use std::{
 use crosscut_guest::on_own_stack;
 use framehop::FrameAddress;
 
-use crate::{AddressSpace, FileStamp, Image, Mapping, Registers, Stack, Walker, rebuild_file};
+use crate::{
+    AddressSpace, FileStamp, Image, Mapping, Registers, Stack, Walker,
+    known_stacks::{KnownStacks, Word},
+    rebuild_file,
+};
 
 /// Tables up to this size are copied as soon as their library is seen. Plug-ins and generated
 /// code, which are the files that get deleted, have small ones.
@@ -37,6 +42,9 @@ pub struct OwnStack {
     walker: Walker,
     loaded: Arc<Loaded>,
     bounds: Range<u64>,
+    known: KnownStacks,
+    /// What the latest walk read.
+    words: RefCell<Vec<Word>>,
     this_thread: PhantomData<*const ()>,
 }
 
@@ -44,7 +52,14 @@ impl OwnStack {
     /// Prepares to walk this thread's stack.
     pub fn new() -> Self {
         let (walker, bounds) = on_own_stack(|| (Walker::default(), own_stack_bounds()));
-        let mut own = Self { walker, loaded: Arc::default(), bounds, this_thread: PhantomData };
+        let mut own = Self {
+            walker,
+            loaded: Arc::default(),
+            known: KnownStacks::new(bounds.clone()),
+            bounds,
+            words: RefCell::default(),
+            this_thread: PhantomData,
+        };
         own.refresh();
         own
     }
@@ -68,9 +83,33 @@ impl OwnStack {
                 ptr::with_exposed_provenance::<u64>(address as usize).read_unaligned()
             })
         };
+        match self.known.find(here, read) {
+            Some(known) => {
+                stack.copy_from(known);
+                true
+            }
+            None => self.walk_and_remember(here, read, stack),
+        }
+    }
+
+    #[inline(never)]
+    fn walk_and_remember(
+        &mut self,
+        here: Registers,
+        read: impl Fn(u64) -> Option<u64>,
+        stack: &mut Stack,
+    ) -> bool {
+        self.words.get_mut().clear();
+        let read_and_note = |address: u64| {
+            read(address).inspect(|&value| self.words.borrow_mut().push(Word { address, value }))
+        };
         stack.truncate(0);
         let start = FrameAddress::InstructionPointer(here.ip);
-        self.walker.follow(&self.loaded.space, start, here, &read, stack).is_ok()
+        let walked = self.walker.follow(&self.loaded.space, start, here, &read_and_note, stack);
+        if walked.is_ok() {
+            self.known.remember(here, self.words.get_mut(), stack);
+        }
+        walked.is_ok()
     }
 
     /// The code that walks know of.
@@ -86,6 +125,7 @@ impl OwnStack {
         if changes == self.loaded.changes {
             return false;
         }
+        self.known.clear();
         on_own_stack(|| self.catch_up(changes));
         true
     }

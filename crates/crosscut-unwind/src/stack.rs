@@ -27,6 +27,13 @@ impl Stack {
         self.pointers.truncate(count);
     }
 
+    /// Becomes equal to `other`, in the memory that it has.
+    #[inline]
+    pub(crate) fn copy_from(&mut self, other: &Self) {
+        self.addresses.clone_from(&other.addresses);
+        self.pointers.clone_from(&other.pointers);
+    }
+
     #[inline]
     pub(crate) fn len(&self) -> usize {
         self.addresses.len()
