@@ -32,7 +32,10 @@ pub fn begin_enqueue(
     operation: &Operation<'_>,
     queue: &Queue,
 ) -> Option<CommandId> {
-    catching_panics(|| at_site(journal, operation, Some(queue), Stream::enqueue))?
+    catching_panics(
+        #[inline(always)]
+        || at_site(journal, operation, Some(queue), Stream::enqueue),
+    )?
 }
 
 /// Call this just after it, with what [`begin_enqueue`] gave. A command that the driver accepted and

@@ -24,6 +24,8 @@ pub(crate) struct Definitions {
     epoch: u64,
     /// Each site's ID, by the hash of all that it holds.
     sites: HashMap<u64, u32>,
+    /// The entry of those that was found last, since a thread's next call is usually the same.
+    latest_site: Option<(u64, u32)>,
     /// Each file of code with its ID. Anonymous code has no image.
     codes: Vec<(Option<Arc<Image>>, u32)>,
     python_functions: HashMap<Arc<Function>, u32>,
@@ -51,9 +53,19 @@ impl WalkedStack {
 }
 
 impl Definitions {
-    #[inline]
-    pub(crate) fn site_id(&self, hash: u64) -> Option<u32> {
-        self.sites.get(&hash).copied()
+    #[inline(always)]
+    pub(crate) fn site_id(&mut self, hash: u64) -> Option<u32> {
+        match self.latest_site {
+            Some((latest_hash, id)) if latest_hash == hash => Some(id),
+            _ => self.search_sites(hash),
+        }
+    }
+
+    #[inline(never)]
+    fn search_sites(&mut self, hash: u64) -> Option<u32> {
+        let id = *self.sites.get(&hash)?;
+        self.latest_site = Some((hash, id));
+        Some(id)
     }
 
     /// Whether they were written to this stream, and not before a fork or to an earlier journal.
@@ -64,6 +76,7 @@ impl Definitions {
 
     pub(crate) fn forget_sites(&mut self) {
         self.sites.clear();
+        self.latest_site = None;
     }
 
     /// Gives the site's new ID, or `None` if the stream could not take it.

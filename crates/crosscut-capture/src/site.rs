@@ -61,17 +61,21 @@ pub(crate) fn at_site<T>(
         #[inline(always)]
         |sites| {
             let hash = if has_stack { sites.walk_and_hash(call_hash) } else { call_hash };
-            with_stream(journal, |stream| {
-                let id = match sites.definitions.site_id(hash) {
-                    Some(id) if sites.definitions.hold_in(stream) => id,
-                    _ => {
-                        let operation = Operation { kernel, ..*operation };
-                        let stack = sites.stack.as_deref_mut().filter(|_| has_stack);
-                        sites.definitions.define_site(stream, hash, &operation, queue, stack)?
-                    }
-                };
-                write(stream, id)
-            })
+            with_stream(
+                journal,
+                #[inline(always)]
+                |stream| {
+                    let id = match sites.definitions.site_id(hash) {
+                        Some(id) if sites.definitions.hold_in(stream) => id,
+                        _ => {
+                            let operation = Operation { kernel, ..*operation };
+                            let stack = sites.stack.as_deref_mut().filter(|_| has_stack);
+                            sites.definitions.define_site(stream, hash, &operation, queue, stack)?
+                        }
+                    };
+                    write(stream, id)
+                },
+            )
         },
     )
 }

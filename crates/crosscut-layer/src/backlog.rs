@@ -80,13 +80,13 @@ impl<D> Default for Backlog<D> {
 impl<D> Backlog<D> {
     /// Takes over a reference to the command's event, and gives the command's number.
     #[inline(always)]
-    pub(crate) fn hold(&mut self, command: Pending, wait_list: Vec<D>) -> u64 {
+    pub(crate) fn hold(&mut self, command: Pending, wait_list: Option<Vec<D>>) -> u64 {
         let number = self.next_number;
         self.next_number += 1;
         if command.is_shared {
             self.numbers.insert(command.event, number);
         }
-        if !wait_list.is_empty() {
+        if let Some(wait_list) = wait_list {
             self.wait_lists.insert(number, wait_list);
         }
         self.held.push_back(Held { command, number, callbacks_due: 0, readers: 0, is_over: false });

@@ -30,13 +30,12 @@ use std::{
 };
 
 use crosscut_guest::catching_panics;
-use crosscut_journal::{Outcome, current};
+use crosscut_journal::{Journal, Outcome, current};
 use crosscut_opencl::{DeviceNanos, EventTimes, ProfilingCommand};
 
 use crate::{
     backlog::{CheckedOut, Status},
     cl::*,
-    dispatch::next,
     lock::lock,
     queue::{CommandRef, Queue},
     times::{NO_TIMES, timed},
@@ -149,6 +148,7 @@ fn ask(
     implied: &mut Vec<CommandRef>,
 ) -> Option<u64> {
     let mut unfinished = None;
+    let journal = current();
     while !numbers.is_empty() && unfinished.is_none() {
         let mut batch = [None; BATCH];
         let spares_callbacks = queue.quirks.runs_callbacks_when_asked;
@@ -158,7 +158,7 @@ fn ask(
         }
         let batch = &mut batch[..count];
         for command in batch.iter_mut().flatten() {
-            command.status = journal_if_over(command);
+            command.status = journal_if_over(queue.driver, command, journal);
             numbers.start = command.number + 1;
             if stops_at_unfinished && command.status == Status::Pending {
                 unfinished = Some(command.number);
@@ -167,7 +167,7 @@ fn ask(
         }
         lock(&queue.backlog).check_in(batch, implied);
         for command in batch.iter().flatten() {
-            next(command.event).release_event(command.event);
+            queue.driver.release_event(command.event);
         }
         if count < BATCH {
             break;
@@ -177,8 +177,11 @@ fn ask(
 }
 
 #[inline]
-fn journal_if_over(&CheckedOut { event, id, .. }: &CheckedOut) -> Status {
-    let next = next(event);
+fn journal_if_over(
+    next: &Dispatch,
+    &CheckedOut { event, id, .. }: &CheckedOut,
+    journal: Option<&'static Journal>,
+) -> Status {
     let (status, outcome) =
         match info(next.clGetEventInfo, event, CL_EVENT_COMMAND_EXECUTION_STATUS) {
             Some(CL_COMPLETE) => {
@@ -194,7 +197,7 @@ fn journal_if_over(&CheckedOut { event, id, .. }: &CheckedOut) -> Status {
             Some(_) => return Status::Pending,
             None => (Status::Failed, NO_TIMES),
         };
-    if let Some((journal, id)) = current().zip(id) {
+    if let Some((journal, id)) = journal.zip(id) {
         crosscut_capture::outcome(journal, id, outcome);
     }
     status

@@ -123,14 +123,15 @@ struct Accepted {
 
 impl Accepted {
     /// Puts the command in its queue's backlog, and acts on what its call has proved.
-    #[inline]
+    #[inline(always)]
     fn hold(self, queue: &Arc<Queue>, request: &Request) {
         let Self { journalled, follows, .. } = self;
         // While recording is paused, a wait for a new command still tells of the recorded ones before it.
         let is_wanted = journalled.is_some() || lock(&queue.backlog).len() > 0;
         let mut proof = Proof::AllBelow(follows);
         if is_wanted {
-            let wait_list = self.read_wait_list(queue);
+            let wait_list =
+                if self.wait_list.is_empty() { None } else { self.read_wait_list(queue) };
             let event = self.programs_event.unwrap_or(self.own_event);
             if event != Handle::NULL {
                 proof = Proof::Complete(self.hold_event(event, wait_list, queue, request));
@@ -146,11 +147,11 @@ impl Accepted {
     }
 
     /// Gives the command's number in the backlog.
-    #[inline]
+    #[inline(always)]
     fn hold_event(
         &self,
         event: Handle,
-        wait_list: Vec<CommandRef>,
+        wait_list: Option<Vec<CommandRef>>,
         queue: &Queue,
         request: &Request,
     ) -> u64 {
@@ -173,8 +174,8 @@ impl Accepted {
     /// Journals what the wait list adds to the queue's own order, and gives the held commands of that.
     ///
     /// A command that is known to be over can delay nothing, and is left out.
-    #[inline]
-    fn read_wait_list(&self, queue: &Arc<Queue>) -> Vec<CommandRef> {
+    #[inline(never)]
+    fn read_wait_list(&self, queue: &Arc<Queue>) -> Option<Vec<CommandRef>> {
         let mut held = Vec::new();
         for &event in self.wait_list.events() {
             let awaited = match handles::event(event) {
@@ -193,6 +194,6 @@ impl Accepted {
                 capture::awaited(journal, awaited);
             }
         }
-        held
+        Some(held).filter(|held| !held.is_empty())
     }
 }

@@ -25,6 +25,8 @@ use crate::{
 static QUEUES: LazyLock<Mutex<HashMap<Handle, Arc<Queue>>>> = LazyLock::new(Mutex::default);
 
 pub(crate) struct Queue {
+    /// Where calls about its events go.
+    pub(crate) driver: &'static Dispatch,
     /// What the journal knows it by.
     pub(crate) captured: crosscut_capture::Queue,
     /// Whether it can give an event for a barrier, as OpenCL 1.2 can.
@@ -70,6 +72,7 @@ impl Queue {
         let device = describe(next, platform, platform_name.as_deref(), made.device);
         let out_of_order = made.flags & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE != 0;
         let queue = Self {
+            driver: next,
             quirks: Quirks::of(&platform_name.unwrap_or_default(), &device.name),
             captured: crosscut_capture::Queue::new(current(), device, out_of_order),
             times_barriers: next.version(platform) >= Some((1, 2)),
@@ -110,7 +113,7 @@ impl Queue {
     pub(crate) fn hold(
         &self,
         command: Pending,
-        wait_list: Vec<CommandRef>,
+        wait_list: Option<Vec<CommandRef>>,
         is_full_barrier: bool,
     ) -> (u64, usize) {
         let follows = command.follows;

@@ -112,7 +112,14 @@ pub(crate) fn end(id: u64) -> Option<()> {
 
 #[inline]
 pub(crate) fn push(domain: Domain, event: &Event<'_>) {
-    let span = write(domain, event, crosscut_ranges::begin);
+    // Passing the label to a function that is not inlined costs a fifth of a range's time.
+    #[allow(clippy::redundant_closure)]
+    let span = write(
+        domain,
+        event,
+        #[inline(always)]
+        |label, cache| crosscut_ranges::begin(label, cache),
+    );
     with_pushed(|pushed| {
         if pushed.len() == DEEPEST {
             pushed.drain(..DEEPEST / 2);
