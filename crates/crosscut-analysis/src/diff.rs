@@ -323,6 +323,8 @@ fn doubts(before: &Report, after: &Report, judged: bool) -> Vec<Notice> {
             doubts.push(notices::run_failed(side));
         }
     }
+    let mut stated = [after, before].into_iter().flat_map(|report| &report.notices);
+    doubts.extend(stated.find(|notice| notice.code == "names-condensed").cloned());
     if judged && after.device_ns.is_none() && after.spans.is_empty() {
         doubts.push(notices::nothing_judged());
     }

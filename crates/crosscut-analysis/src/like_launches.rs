@@ -16,8 +16,6 @@ use crate::{
     units,
 };
 
-/// The parameters that give a launch's size, in OpenCL and in CUDA.
-const SIZE_FIELDS: [&str; 4] = ["global size", "local size", "grid", "block"];
 /// Fewer launches than this say nothing of how they vary. Those of a kernel are taken together.
 const FEWEST: f64 = 3.0;
 
@@ -77,7 +75,7 @@ impl LikeLaunches {
     pub(crate) fn new(trace: &Trace) -> Self {
         Self {
             sizes: first_alike(trace.details.rows(), |it| {
-                (it.bytes, size_fields(it).collect_vec())
+                (it.bytes, it.size_fields().collect_vec())
             }),
             without_size: vec![Moments::default(); trace.sites.len()],
             with_size: HashMap::default(),
@@ -146,11 +144,7 @@ impl LikeLaunches {
     }
 }
 
-fn size_fields(detail: &Detail) -> impl Iterator<Item = &(String, String)> {
-    detail.fields.iter().filter(|(name, _)| SIZE_FIELDS.contains(&name.as_str()))
-}
-
 fn describe(detail: &Detail) -> String {
-    let fields = size_fields(detail).map(|(name, value)| format!("{name} {value}"));
+    let fields = detail.size_fields().map(|(name, value)| format!("{name} {value}"));
     fields.chain(detail.bytes.map(|bytes| units::counted(bytes, "byte"))).join(", ")
 }

@@ -23,7 +23,8 @@ pub struct Window {
 }
 
 impl Window {
-    pub(crate) fn whole(trace: &Trace) -> Self {
+    /// All of `trace`.
+    pub fn whole(trace: &Trace) -> Self {
         Self {
             times: Intervals::between(0, trace.run.duration_ns),
             description: None,

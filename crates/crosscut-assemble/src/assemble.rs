@@ -8,8 +8,13 @@
 //! 5. Say what is missing.
 //!
 //! Until step 4, times are on the host's clock. From there on they count from the window's start.
+//!
+//! A large journal's rows are [paged](crate::paged), and its events [spooled](crate::spool).
 
-use std::{mem, path::PathBuf};
+use std::{
+    mem,
+    path::{Path, PathBuf},
+};
 
 use crosscut_journal::{Error, Journal, Loss, Note, StoredStream, TickClock};
 use crosscut_symbols::Symbols;
@@ -17,8 +22,11 @@ use crosscut_trace::{Builder, Capabilities, Run, Trace};
 
 use crate::{
     damage::Losses,
+    details::Details,
     notices,
     recorder::{RECORDER_STREAM, RecorderNotes},
+    scratch::Scratch,
+    spool::{Spool, SpooledEvents},
     streams::ThreadStreams,
     tables::Tables,
     thread_states::StateWriter,
@@ -36,13 +44,37 @@ pub struct Sources<'a> {
     pub unwritten: Vec<Note>,
     /// The symbols of files of code, copied while those were in use, with their paths.
     pub symbols: Vec<(PathBuf, Symbols)>,
+    /// Where to keep what is too much for memory. Without it, memory grows with the journal.
+    pub overflow: Option<Overflow<'a>>,
+}
+
+/// Room on disk for the making of a large trace.
+#[derive(Clone, Copy)]
+#[non_exhaustive]
+pub struct Overflow<'a> {
+    /// The folder for temporary files, which take less room than the journal does.
+    pub folder: &'a Path,
+    /// How much memory the rows of the journal's events may take.
+    pub row_bytes: u32,
+    /// How many events the trace may have in memory. With `None`, [`Assembled::trace`] has them all.
+    pub most_events: Option<u32>,
+}
+
+impl<'a> Overflow<'a> {
+    /// Limits under which a journal of a million commands never touches `folder`'s disk.
+    pub fn new(folder: &'a Path) -> Self {
+        Self { folder, row_bytes: 96 << 20, most_events: Some(2_000_000) }
+    }
 }
 
 /// What came of a journal.
 #[non_exhaustive]
 pub struct Assembled {
-    /// All that could be read.
+    /// All that could be read, less what is spooled.
     pub trace: Trace,
+    /// The earlier events, if there were more than [`Overflow::most_events`], and the details if they
+    /// are very many.
+    pub spooled: Option<SpooledEvents>,
     /// Whether some of the journal could not be. The trace's notices say what.
     pub is_damaged: bool,
 }
@@ -50,7 +82,7 @@ pub struct Assembled {
 impl<'a> Sources<'a> {
     /// A journal alone. Symbols come from the paths that it names.
     pub fn new(journal: &'a Journal) -> Self {
-        Self { journal, outer: None, unwritten: Vec::new(), symbols: Vec::new() }
+        Self { journal, outer: None, unwritten: Vec::new(), symbols: Vec::new(), overflow: None }
     }
 }
 
@@ -58,10 +90,19 @@ impl<'a> Sources<'a> {
 ///
 /// # Errors
 ///
-/// If its folder cannot be listed, or too little is left to put ticks on the host's clock.
+/// If its folder cannot be listed, too little is left to put ticks on the host's clock, or a temporary
+/// file fails.
 pub fn assemble(sources: Sources<'_>) -> Result<Assembled, Error> {
-    let Sources { journal, outer, unwritten, symbols } = sources;
-    let mut tables = Tables::default();
+    let Sources { journal, outer, unwritten, symbols, overflow } = sources;
+    let written_to = outer.unwrap_or(journal);
+    let level = journal.settings().verbosity.clamp_to(written_to.settings().verbosity);
+    let mut tables = Tables { details: Details::new(level), ..Tables::default() };
+    if let Some(Overflow { folder, row_bytes, most_events }) = overflow {
+        tables.scratch = Scratch::new(tempfile::tempfile_in(folder)?, row_bytes);
+        if let Some(most_events) = most_events {
+            tables.spool = Spool::new(tempfile::tempfile_in(folder)?, most_events, level)?;
+        }
+    }
     tables.symbolizer.add_copies(symbols);
 
     let mut inventory = journal.inventory()?;
@@ -69,7 +110,6 @@ pub fn assemble(sources: Sources<'_>) -> Result<Assembled, Error> {
     let recorders = inventory.streams.iter().find(|stream| stream.id() == RECORDER_STREAM);
     let mut notes = RecorderNotes::read(recorders, unwritten, &mut tables)?;
 
-    let written_to = outer.unwrap_or(journal);
     if let Some(outer) = outer {
         inventory = outer.inventory()?;
         tables.losses.note_inventory(&inventory);
@@ -89,7 +129,10 @@ pub fn assemble(sources: Sources<'_>) -> Result<Assembled, Error> {
     let mut states = StateWriter::new(&notes.schedule, window);
     timeline::write(streams, notes.samples, &mut states, window, span_counters, &mut tables);
 
-    let Tables { mut builder, processes, symbolizer, losses, .. } = tables;
+    let Tables { mut builder, processes, symbolizer, losses, details, scratch, mut spool, .. } =
+        tables;
+    scratch.check()?;
+    details.finish(&mut builder, &mut spool);
     processes.finish(&notes.launch, window, &mut builder);
     symbolizer.finish(&mut builder);
     add_journal_notices(journal, outer, &mut builder);
@@ -102,9 +145,8 @@ pub fn assemble(sources: Sources<'_>) -> Result<Assembled, Error> {
     capabilities.blocked_stacks = states.has_stacks();
     trace.run.set_capabilities(capabilities);
     trace.run.verbosity = written_to.settings().verbosity;
-    let level = journal.settings().verbosity.clamp_to(trace.run.verbosity);
     trace.lower_verbosity(level).or(Err(Error::Damaged))?;
-    Ok(Assembled { trace, is_damaged: !losses.is_empty() })
+    Ok(Assembled { trace, spooled: spool.finish()?, is_damaged: !losses.is_empty() })
 }
 
 /// What the writers could not write, by their own account.

@@ -6,18 +6,24 @@ use std::collections::BTreeMap;
 
 use crosscut_journal::{CommandId, SpanId};
 use crosscut_trace::{Detail, Id, Process};
+use serde::{Deserialize, Serialize};
 
 use crate::{
-    cuda::ProcessCuda, interner::Interner, labels::Labels, raw_outcome::RawOutcome, rows::RawSite,
+    cuda::ProcessCuda,
+    interner::Interner,
+    labels::Labels,
+    paged::{Paged, PagedRow},
+    raw_outcome::RawOutcome,
+    rows::RawSite,
+    scratch::Scratch,
 };
 
-#[derive(Default)]
 pub(crate) struct CrossStream {
     pub(crate) sites: Interner<RawSite>,
     pub(crate) labels: Labels,
-    pub(crate) foreign_ends: Vec<ForeignEnd>,
-    /// The outcomes of commands that another stream enqueued.
-    pub(crate) foreign_outcomes: Vec<(CommandId, RawOutcome)>,
+    pub(crate) foreign_ends: Paged<ForeignEnd>,
+    pub(crate) foreign_outcomes: Paged<ForeignOutcome>,
+    pub(crate) foreign_sightings: Paged<ForeignSighting>,
     pub(crate) thread_names: Vec<ThreadName>,
     /// A launch and its commands are written by different threads.
     pub(crate) cuda: BTreeMap<Id<Process>, ProcessCuda>,
@@ -26,6 +32,7 @@ pub(crate) struct CrossStream {
 }
 
 /// The end of a span that began in another stream.
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct ForeignEnd {
     pub(crate) span: SpanId,
     /// The process that ended it.
@@ -34,9 +41,56 @@ pub(crate) struct ForeignEnd {
     pub(crate) detail: Option<Box<Detail>>,
 }
 
+/// The outcome of a command that another stream enqueued.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct ForeignOutcome {
+    pub(crate) command: CommandId,
+    pub(crate) outcome: RawOutcome,
+}
+
+/// A time by which such an outcome had been read.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct ForeignSighting {
+    pub(crate) command: CommandId,
+    pub(crate) time_ns: u64,
+}
+
 /// A name that the program gave to one of its threads.
 pub(crate) struct ThreadName {
     pub(crate) process: Id<Process>,
     pub(crate) tid: u32,
     pub(crate) name: String,
+}
+
+impl CrossStream {
+    pub(crate) fn new(scratch: &Scratch) -> Self {
+        Self {
+            sites: Interner::default(),
+            labels: Labels::default(),
+            foreign_ends: Paged::new(scratch),
+            foreign_outcomes: Paged::new(scratch),
+            foreign_sightings: Paged::new(scratch),
+            thread_names: Vec::new(),
+            cuda: BTreeMap::new(),
+            unbalanced: 0,
+        }
+    }
+}
+
+impl PagedRow for ForeignEnd {
+    fn visit_times(&mut self, mut visit: impl FnMut(&mut u64)) {
+        visit(&mut self.time_ns);
+    }
+}
+
+impl PagedRow for ForeignOutcome {
+    fn visit_times(&mut self, visit: impl FnMut(&mut u64)) {
+        self.outcome.queued_mut().map(visit);
+    }
+}
+
+impl PagedRow for ForeignSighting {
+    fn visit_times(&mut self, mut visit: impl FnMut(&mut u64)) {
+        visit(&mut self.time_ns);
+    }
 }

@@ -27,7 +27,7 @@ use foldhash::HashMap;
 pub(crate) use self::{journalled::ProcessCuda, operations::kernel_operation};
 use self::{operations::Operations, queues::CudaDevices, times::TimeChecks, writer::ProcessWriter};
 use crate::{
-    notices, process_table::ProcessTable, scopes::Scopes, streams::ThreadStreams,
+    details::Details, notices, process_table::ProcessTable, scopes::Scopes, streams::ThreadStreams,
     truncation::TruncatedShare, window::Window,
 };
 
@@ -51,6 +51,7 @@ pub(crate) struct Surroundings<'a> {
 /// What all processes add to.
 struct Output<'a> {
     builder: &'a mut Builder,
+    details: &'a mut Details,
     enqueue_stacks: &'a mut TruncatedShare,
     events: HashMap<Id<Thread>, CudaEvents>,
     devices: CudaDevices,
@@ -64,6 +65,7 @@ pub(crate) fn join(
     journalled: BTreeMap<Id<Process>, ProcessCuda>,
     surroundings: Surroundings<'_>,
     enqueue_stacks: &mut TruncatedShare,
+    details: &mut Details,
     builder: &mut Builder,
 ) -> HashMap<Id<Thread>, CudaEvents> {
     if journalled.values().any(ProcessCuda::has_begun) {
@@ -76,6 +78,7 @@ pub(crate) fn join(
     let mut output = Output {
         devices: CudaDevices::new(journalled.values(), builder),
         builder,
+        details,
         enqueue_stacks,
         events: HashMap::default(),
         operations: Operations::default(),

@@ -13,19 +13,22 @@ use std::collections::BTreeMap;
 use crosscut_journal::CommandId;
 use crosscut_opencl::ProfilingCommand;
 use crosscut_trace::{Builder, Class, EventId, Id, Queue, Ready};
+use itertools::Itertools;
+use serde::{Deserialize, Serialize};
 
 use crate::{
+    paged::{Paged, PagedRow},
     raw_outcome::RawOutcome,
     rows::{CallRow, CommandRow, WaitRow},
+    scratch::Scratch,
     streams::ThreadStreams,
     window::Window,
 };
 
 /// A command that goes into the trace.
-#[derive(Clone, Copy)]
-pub(crate) struct TracedCommand<'a> {
+pub(crate) struct TracedCommand {
     pub(crate) id: EventId,
-    pub(crate) row: &'a CommandRow,
+    pub(crate) row: CommandRow,
 }
 
 pub(crate) struct Dependencies<'a> {
@@ -34,21 +37,37 @@ pub(crate) struct Dependencies<'a> {
     /// The ID of each stream's first command.
     first_ids: BTreeMap<u32, EventId>,
     /// For each queue, the waits for all of it, in order of time.
-    queue_waits: Vec<Vec<QueueWait<'a>>>,
+    queue_waits: Vec<Paged<QueueWait>>,
 }
 
-struct QueueWait<'a> {
+#[derive(Clone, Serialize, Deserialize)]
+struct QueueWait {
     start_ns: u64,
-    last_to_end: Option<TracedCommand<'a>>,
+    last_to_end: Option<Candidate>,
+}
+
+/// A command that a wait for its queue waited for, with what says whether it ended last.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+struct Candidate {
+    id: EventId,
+    /// On its device's clock. An in-order queue ends its commands as they were enqueued, even those
+    /// without times, and there this is `None`.
+    device_end: Option<u64>,
+    enqueue_ns: u64,
 }
 
 impl<'a> Dependencies<'a> {
-    pub(crate) fn new(streams: &'a ThreadStreams, window: Window, builder: &mut Builder) -> Self {
+    pub(crate) fn new(
+        streams: &'a ThreadStreams,
+        window: Window,
+        scratch: &Scratch,
+        builder: &mut Builder,
+    ) -> Self {
         let mut first_ids = BTreeMap::new();
         for (&stream, rows) in &streams.rows {
             first_ids.insert(stream, builder.reserve_ids(rows.commands.len() as u64));
         }
-        let queue_waits = builder.trace().queues.iter().map(|_| Vec::new()).collect();
+        let queue_waits = builder.trace().queues.iter().map(|_| Paged::new(scratch)).collect();
         let mut this = Self { streams, window, first_ids, queue_waits };
         this.list_queue_waits(builder);
         this.offer_commands(builder);
@@ -72,11 +91,12 @@ impl<'a> Dependencies<'a> {
     #[inline]
     pub(crate) fn wait_list(
         &self,
-        waits: &'a [WaitRow],
+        waits: &'a Paged<WaitRow>,
         index: usize,
-    ) -> impl Iterator<Item = Option<TracedCommand<'a>>> {
+    ) -> impl Iterator<Item = Option<TracedCommand>> {
+        let index = index as u64;
         let first = waits.partition_point(|wait| wait.waiter < index);
-        let own = waits[first..].iter().take_while(move |wait| wait.waiter == index);
+        let own = waits.range(first..waits.len()).take_while(move |wait| wait.waiter == index);
         own.map(|wait| self.find(wait.awaited?))
     }
 
@@ -87,10 +107,10 @@ impl<'a> Dependencies<'a> {
         Some(waits.get(place)?.last_to_end?.id)
     }
 
-    fn find(&self, command: CommandId) -> Option<TracedCommand<'a>> {
+    fn find(&self, command: CommandId) -> Option<TracedCommand> {
         let rows = self.streams.rows.get(&command.stream())?;
         let row = rows.commands.get(rows.index_of(command)?)?;
-        self.queue_if_traced(row)?;
+        self.queue_if_traced(&row)?;
         Some(TracedCommand { id: self.first_id(command.stream()).plus(command.index()), row })
     }
 
@@ -100,8 +120,9 @@ impl<'a> Dependencies<'a> {
     }
 
     fn list_queue_waits(&mut self, builder: &Builder) {
-        for call in self.streams.rows.values().flat_map(|rows| &rows.calls) {
-            if let Some(queue) = self.awaited_queue(call, builder) {
+        let of_each_stream = self.streams.rows.values().map(|rows| rows.calls.iter());
+        for call in of_each_stream.kmerge_by(|a, b| a.start_ns < b.start_ns) {
+            if let Some(queue) = self.awaited_queue(&call, builder) {
                 let wait = QueueWait { start_ns: call.start_ns, last_to_end: None };
                 self.queue_waits[queue.index()].push(wait);
             }
@@ -114,19 +135,18 @@ impl<'a> Dependencies<'a> {
     fn offer_commands(&mut self, builder: &Builder) {
         for (&stream, rows) in &self.streams.rows {
             let first_id = self.first_id(stream);
-            for (index, row) in (0..).zip(&rows.commands) {
-                let Some(queue) = self.queue_if_traced(row) else { continue };
+            for (index, row) in (0..).zip(rows.commands.iter()) {
+                let Some(queue) = self.queue_if_traced(&row) else { continue };
                 let waits = &mut self.queue_waits[queue.index()];
                 let next = waits.partition_point(|wait| wait.start_ns < row.return_ns);
-                if let Some(wait) = waits.get_mut(next) {
-                    wait.offer(TracedCommand { id: first_id.plus(index), row }, &builder[queue]);
-                }
+                let command = Candidate::new(first_id.plus(index), &row, &builder[queue]);
+                waits.update(next, |wait| wait.offer(command));
             }
         }
-        for (waits, queue) in self.queue_waits.iter_mut().zip(builder.trace().queues.rows()) {
+        for waits in &mut self.queue_waits {
             for later in 1..waits.len() {
-                if let Some(command) = waits[later - 1].last_to_end {
-                    waits[later].offer(command, queue);
+                if let Some(command) = waits.at(later - 1).last_to_end {
+                    waits.update(later, |wait| wait.offer(command));
                 }
             }
         }
@@ -142,16 +162,30 @@ pub(crate) fn ready_after(so_far: Ready, end_ns: Option<u64>) -> Ready {
     }
 }
 
-impl<'a> QueueWait<'a> {
+impl Candidate {
     #[inline]
-    fn offer(&mut self, command: TracedCommand<'a>, queue: &Queue) {
-        // An in-order queue ends its commands as they were enqueued, even those without times.
-        let order = |row: &CommandRow| {
-            let times = queue.out_of_order.then(|| row.outcome.times()).flatten();
-            (times.map(|times| times[ProfilingCommand::End].0), row.enqueue_ns)
-        };
-        if self.last_to_end.is_none_or(|last| order(last.row) <= order(command.row)) {
+    fn new(id: EventId, row: &CommandRow, queue: &Queue) -> Self {
+        let times = queue.out_of_order.then(|| row.outcome.times()).flatten();
+        let device_end = times.map(|times| times[ProfilingCommand::End].0);
+        Self { id, device_end, enqueue_ns: row.enqueue_ns }
+    }
+}
+
+impl QueueWait {
+    #[inline]
+    fn offer(&mut self, command: Candidate) {
+        let order = |it: Candidate| (it.device_end, it.enqueue_ns);
+        if self.last_to_end.is_none_or(|last| order(last) <= order(command)) {
             self.last_to_end = Some(command);
+        }
+    }
+}
+
+impl PagedRow for QueueWait {
+    fn visit_times(&mut self, mut visit: impl FnMut(&mut u64)) {
+        visit(&mut self.start_ns);
+        if let Some(command) = &mut self.last_to_end {
+            visit(&mut command.enqueue_ns);
         }
     }
 }

@@ -2,8 +2,10 @@
 
 use crosscut_journal::{DeviceTimes, Outcome};
 use crosscut_opencl::{DeviceNanos, EventTimes};
+use serde::{Deserialize, Serialize};
 
 /// There is one for every command, so the usual case is packed into 24 bytes.
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) enum RawOutcome {
     /// It was not seen to end.
     Unknown,
@@ -18,7 +20,7 @@ pub(crate) enum RawOutcome {
         end_after: u32,
     },
     /// It has any other times.
-    Boxed(Box<EventTimes>),
+    Boxed(Box<[u64; 4]>),
 }
 
 impl RawOutcome {
@@ -31,7 +33,15 @@ impl RawOutcome {
             [Ok(submit_after), Ok(start_after), Ok(end_after)] => {
                 Self::Packed { queued, submit_after, start_after, end_after }
             }
-            _ => Self::Boxed(EventTimes::new([queued, submit, start, end].map(DeviceNanos)).into()),
+            _ => Self::Boxed([queued, submit, start, end].into()),
+        }
+    }
+
+    /// The time that is close to that of the command before, if there is one.
+    pub(crate) fn queued_mut(&mut self) -> Option<&mut u64> {
+        match self {
+            Self::Packed { queued, .. } => Some(queued),
+            _ => None,
         }
     }
 
@@ -43,7 +53,7 @@ impl RawOutcome {
                 let time = |after: u32| DeviceNanos(queued.wrapping_add(after.into()));
                 Some(EventTimes::new([0, submit_after, start_after, end_after].map(time)))
             }
-            Self::Boxed(ref times) => Some(**times),
+            Self::Boxed(ref times) => Some(EventTimes::new(times.map(DeviceNanos))),
             Self::Unknown | Self::Refused | Self::Failed => None,
         }
     }

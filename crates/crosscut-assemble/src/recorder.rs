@@ -160,7 +160,7 @@ impl RecorderNotes {
             Note::Switches { pid, tid, steps } => {
                 let &(first_ns, _) = steps.first()?;
                 let thread = tables.processes.thread(pid, tid, first_ns, &mut tables.builder);
-                let switches = &mut self.schedule.history(thread).switches;
+                let switches = &mut self.schedule.history(thread, &tables.scratch).switches;
                 let mut time_ns = 0u64;
                 for (step_ns, state) in steps {
                     time_ns = time_ns.wrapping_add(step_ns);
@@ -173,7 +173,7 @@ impl RecorderNotes {
                 let stack = symbolizer::in_system_call(stack, &call, &mut tables.builder);
                 let thread = tables.processes.thread(pid, tid, from_ns, &mut tables.builder);
                 let sighting = Sighting { from_ns, to_ns, place: Place { stack, wakers } };
-                self.schedule.history(thread).sightings.push(sighting);
+                self.schedule.history(thread, &tables.scratch).sightings.push(sighting);
             }
             // A counter belongs to the launched process.
             Note::Counter { .. } if !self.has_launch => {}
@@ -203,9 +203,9 @@ impl RecorderNotes {
     }
 
     fn add_change(&mut self, time_ns: u64, pid: u32, tid: u32, change: Change, to: &mut Tables) {
-        let Tables { processes, builder, .. } = to;
+        let Tables { processes, builder, scratch, .. } = to;
         processes.change(time_ns, pid, tid, change.clone(), builder);
-        let history = self.schedule.history(processes.thread(pid, tid, time_ns, builder));
+        let history = self.schedule.history(processes.thread(pid, tid, time_ns, builder), scratch);
         match change {
             Change::Started(parent_pid, parent_tid) => {
                 let creator = processes.thread(parent_pid, parent_tid, time_ns, builder);

@@ -6,6 +6,12 @@ use std::collections::BTreeMap;
 
 use crosscut_journal::{RunState, Wakers};
 use crosscut_trace::{Activity, Id, StackId, Thread};
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    paged::{Paged, PagedRow},
+    scratch::Scratch,
+};
 
 /// The states that a [`Switch`] can hold, by their codes.
 const STATES: [RunState; 7] = [
@@ -27,10 +33,9 @@ pub(crate) struct Schedule {
 }
 
 /// One thread's part. After [`Schedule::settle`], each list is in order of time.
-#[derive(Default)]
 pub(crate) struct History {
     /// After [`Schedule::settle`], the last is to `Unknown`.
-    pub(crate) switches: Vec<Switch>,
+    pub(crate) switches: Paged<Switch>,
     pub(crate) sightings: Vec<Sighting>,
     /// When it was created, and by which thread.
     pub(crate) creation: Option<(u64, Id<Thread>)>,
@@ -39,8 +44,14 @@ pub(crate) struct History {
 }
 
 /// A state and when it began. There can be tens of millions, so they share a word.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 pub(crate) struct Switch(u64);
+
+impl PagedRow for Switch {
+    fn visit_times(&mut self, mut visit: impl FnMut(&mut u64)) {
+        visit(&mut self.0);
+    }
+}
 
 /// A reading of a thread's stack, which holds if the thread was blocked for all of it.
 #[derive(Clone, Copy)]
@@ -88,8 +99,13 @@ impl Switch {
 }
 
 impl Schedule {
-    pub(crate) fn history(&mut self, thread: Id<Thread>) -> &mut History {
-        self.threads.entry(thread).or_default()
+    pub(crate) fn history(&mut self, thread: Id<Thread>, scratch: &Scratch) -> &mut History {
+        self.threads.entry(thread).or_insert_with(|| History {
+            switches: Paged::new(scratch),
+            sightings: Vec::new(),
+            creation: None,
+            exit_ns: None,
+        })
     }
 
     pub(crate) fn add_gap(&mut self, from_ns: u64, to_ns: u64) {
@@ -100,10 +116,10 @@ impl Schedule {
     pub(crate) fn settle(&mut self, end_ns: u64) {
         self.gaps.push((end_ns, u64::MAX));
         self.gaps.sort_unstable();
-        self.threads.retain(|_, history| !history.switches.is_empty());
+        self.threads.retain(|_, history| history.switches.len() > 0);
         for history in self.threads.values_mut() {
             history.switches.sort_by_key(|switch| switch.time_ns());
-            history.switches = without_gaps(&history.switches, &self.gaps);
+            remove_gaps(&mut history.switches, &self.gaps);
             history.sightings.sort_by_key(|sighting| sighting.from_ns);
         }
     }
@@ -111,15 +127,17 @@ impl Schedule {
 
 /// A state that was current when a gap began ends there, and none begins inside one. A switch to
 /// the state that a thread is in already, or to one that does not last, is left out too.
-fn without_gaps(switches: &[Switch], gaps: &[(u64, u64)]) -> Vec<Switch> {
-    let mut kept: Vec<Switch> = Vec::with_capacity(switches.len() + 1);
+fn remove_gaps(kept: &mut Paged<Switch>, gaps: &[(u64, u64)]) {
+    let all = kept.take();
     let mut push = |switch: Switch| {
-        kept.pop_if(|last| last.time_ns() >= switch.time_ns());
-        if kept.last().map_or(RunState::Unknown, |last| last.state()) != switch.state() {
+        if kept.last().is_some_and(|last| last.time_ns() >= switch.time_ns()) {
+            kept.pop();
+        }
+        if kept.last().map_or(RunState::Unknown, Switch::state) != switch.state() {
             kept.push(switch);
         }
     };
-    let mut switches = switches.iter().copied().peekable();
+    let mut switches = all.iter().peekable();
     for &(from_ns, to_ns) in gaps {
         while let Some(switch) = switches.next_if(|switch| switch.time_ns() <= from_ns) {
             push(switch);
@@ -127,5 +145,4 @@ fn without_gaps(switches: &[Switch], gaps: &[(u64, u64)]) -> Vec<Switch> {
         push(Switch::new(from_ns, RunState::Unknown));
         while switches.next_if(|switch| switch.time_ns() < to_ns).is_some() {}
     }
-    kept
 }

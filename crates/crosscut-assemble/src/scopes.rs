@@ -13,8 +13,13 @@
 use std::cmp::Reverse;
 
 use crosscut_trace::{Builder, Id, Label, Notice, StackId};
+use serde::{Deserialize, Serialize};
 
-use crate::notices;
+use crate::{
+    notices,
+    paged::{Paged, PagedRow},
+    scratch::Scratch,
+};
 
 /// A program that forgets to end its ranges would otherwise make every later scope deeper.
 const DEEPEST: usize = 200;
@@ -24,7 +29,6 @@ const MOST_SURVIVORS: usize = 32;
 const ALLOWANCE: usize = 100_000;
 
 /// Works out the scopes of one thread after another.
-#[derive(Default)]
 pub(crate) struct ScopeBuilder {
     was_too_deep: bool,
     /// How many spans were dropped from the scope before they ended.
@@ -32,11 +36,23 @@ pub(crate) struct ScopeBuilder {
     /// How much of the allowance has been used.
     spent: usize,
     open: Vec<OpenSpan>,
-    changes: Vec<(u64, Option<StackId>)>,
+    changes: Paged<ScopeChange>,
 }
 
 /// Each moment from which a thread's scope is another, in order.
-pub(crate) struct Scopes(Vec<(u64, Option<StackId>)>);
+pub(crate) struct Scopes(Paged<ScopeChange>);
+
+#[derive(Clone, Serialize, Deserialize)]
+struct ScopeChange {
+    time_ns: u64,
+    scope: Option<StackId>,
+}
+
+impl PagedRow for ScopeChange {
+    fn visit_times(&mut self, mut visit: impl FnMut(&mut u64)) {
+        visit(&mut self.time_ns);
+    }
+}
 
 #[derive(Clone, Copy)]
 struct OpenSpan {
@@ -48,6 +64,11 @@ struct OpenSpan {
 }
 
 impl ScopeBuilder {
+    pub(crate) fn new(scratch: &Scratch) -> Self {
+        let changes = Paged::new(scratch);
+        Self { was_too_deep: false, dropped: 0, spent: 0, open: Vec::new(), changes }
+    }
+
     /// Adds a span that began no earlier than the last, and gives its scope.
     pub(crate) fn begin(
         &mut self,
@@ -58,14 +79,14 @@ impl ScopeBuilder {
     ) -> StackId {
         self.close_until(start_ns, builder);
         let scope = self.push(label, end_ns, builder);
-        self.changes.push((start_ns, Some(scope)));
+        self.changes.push(ScopeChange { time_ns: start_ns, scope: Some(scope) });
         scope
     }
 
     /// Gives the scopes of the spans that were added since the last time.
     pub(crate) fn finish_thread(&mut self, builder: &mut Builder) -> Scopes {
         self.close_until(u64::MAX, builder);
-        Scopes(std::mem::take(&mut self.changes))
+        Scopes(self.changes.take())
     }
 
     /// What had to be left out.
@@ -97,7 +118,8 @@ impl ScopeBuilder {
             for survivor in survivors {
                 self.push(survivor.label, survivor.end_ns, builder);
             }
-            self.changes.push((end_ns, self.open.last().map(|open| open.scope)));
+            let scope = self.open.last().map(|open| open.scope);
+            self.changes.push(ScopeChange { time_ns: end_ns, scope });
         }
     }
 
@@ -121,7 +143,6 @@ impl ScopeBuilder {
 impl Scopes {
     #[inline]
     pub(crate) fn at(&self, time_ns: u64) -> Option<StackId> {
-        let later = self.0.partition_point(|(from_ns, _)| *from_ns <= time_ns);
-        self.0[later.checked_sub(1)?].1
+        self.0.last_before(|change| change.time_ns <= time_ns)?.scope
     }
 }

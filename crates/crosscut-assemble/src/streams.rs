@@ -7,12 +7,12 @@
 //! After a gap, an entry may well refer to something that was lost. It is then an *orphan*, and is
 //! only counted.
 
-use std::{collections::BTreeMap, mem};
+use std::collections::BTreeMap;
 
 use crosscut_journal::{CommandId, Entry, Error, Record, StoredStream, TickClock};
 
 use crate::{
-    cross_stream::{CrossStream, ForeignEnd, ThreadName},
+    cross_stream::{CrossStream, ForeignEnd, ForeignOutcome, ForeignSighting, ThreadName},
     notices,
     rows::{Gap, StreamRows, Subject},
     tables::Tables,
@@ -20,7 +20,6 @@ use crate::{
 };
 
 /// All that the threads wrote.
-#[derive(Default)]
 pub(crate) struct ThreadStreams {
     /// By the stream's ID.
     pub(crate) rows: BTreeMap<u32, StreamRows>,
@@ -28,12 +27,9 @@ pub(crate) struct ThreadStreams {
     /// The first and the last time at which any of them wrote.
     pub(crate) earliest_ns: Option<u64>,
     pub(crate) latest_ns: u64,
-    /// Commands of other streams, each with a time by which its outcome had been read.
-    foreign_sightings: Vec<(CommandId, u64)>,
 }
 
 /// How far the reading of one stream has come.
-#[derive(Default)]
 struct Progress {
     stream: u32,
     /// Threads of other processes are passed over.
@@ -55,9 +51,17 @@ impl ThreadStreams {
         only_pid: Option<u32>,
         tables: &mut Tables,
     ) -> Result<Self, Error> {
-        let mut all = Self::default();
+        let shared = CrossStream::new(&tables.scratch);
+        let mut all = Self { rows: BTreeMap::new(), shared, earliest_ns: None, latest_ns: 0 };
         for stream in streams {
-            let mut progress = Progress { stream: stream.id(), only_pid, ..Progress::default() };
+            let mut progress = Progress {
+                stream: stream.id(),
+                only_pid,
+                rows: StreamRows::new(&tables.scratch),
+                decoder: None,
+                time_ns: 0,
+                unstamped_outcome: None,
+            };
             all.read_stream(stream, clock, &mut progress, tables)?;
             all.rows.insert(stream.id(), progress.rows);
         }
@@ -144,7 +148,9 @@ impl ThreadStreams {
             Some(command) if command.stream() == progress.stream => {
                 self.note_sighting(&progress.rows, command, time_ns, tables);
             }
-            Some(command) => self.foreign_sightings.push((command, time_ns)),
+            Some(command) => {
+                self.shared.foreign_sightings.push(ForeignSighting { command, time_ns })
+            }
             None => {}
         }
         progress.time_ns = time_ns;
@@ -157,20 +163,19 @@ impl ThreadStreams {
         if let Some(row) = rows.commands.get(command.index() as usize)
             && let Some(queue) = self.shared.sites[row.site].site.queue
         {
-            to.devices.clock_mut(queue).note_over_by(row, time_ns);
+            to.devices.clock_mut(queue).note_over_by(&row, time_ns);
         }
     }
 
     fn join_outcomes(&mut self, tables: &mut Tables) {
-        for (command, outcome) in mem::take(&mut self.shared.foreign_outcomes) {
+        for ForeignOutcome { command, outcome } in self.shared.foreign_outcomes.take().iter() {
             if let Some(rows) = self.rows.get_mut(&command.stream())
                 && let Some(index) = rows.index_of(command)
-                && let Some(row) = rows.commands.get_mut(index)
             {
-                row.outcome = outcome;
+                rows.set_outcome(index, outcome);
             }
         }
-        for (command, time_ns) in mem::take(&mut self.foreign_sightings) {
+        for ForeignSighting { command, time_ns } in self.shared.foreign_sightings.take().iter() {
             if let Some(rows) = self.rows.get(&command.stream()).filter(|it| it.intact.is_none()) {
                 self.note_sighting(rows, command, time_ns, tables);
             }
@@ -179,7 +184,7 @@ impl ThreadStreams {
 
     fn join_span_ends(&mut self, tables: &mut Tables) {
         let is_whole = tables.losses.is_empty();
-        for end in mem::take(&mut self.shared.foreign_ends) {
+        for end in self.shared.foreign_ends.take().iter() {
             // An end whose beginning was lost is no mistake of the program's.
             if self.join_span_end(end, tables).is_none() && is_whole {
                 self.shared.unbalanced += 1;
@@ -202,7 +207,7 @@ impl ThreadStreams {
         }
         let index = rows.end_span(end.span, end.time_ns)?;
         if let Some(detail) = end.detail {
-            rows.add_detail(Subject::SpanEnd(index), *detail, &mut tables.builder);
+            rows.add_detail(Subject::SpanEnd(index), *detail, &mut tables.details);
         }
         Some(())
     }

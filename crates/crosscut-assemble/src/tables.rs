@@ -3,7 +3,8 @@
 use crosscut_trace::Builder;
 
 use crate::{
-    damage::Losses, devices::Devices, process_table::ProcessTable, symbolizer::Symbolizer,
+    damage::Losses, details::Details, devices::Devices, process_table::ProcessTable,
+    scratch::Scratch, spool::Spool, symbolizer::Symbolizer,
 };
 
 /// The trace so far, and the means to find its rows by what the journal calls them.
@@ -12,6 +13,9 @@ pub(crate) struct Tables {
     pub(crate) builder: Builder,
     pub(crate) processes: ProcessTable,
     pub(crate) symbolizer: Symbolizer,
+    pub(crate) details: Details,
     pub(crate) devices: Devices,
     pub(crate) losses: Losses,
+    pub(crate) scratch: Scratch,
+    pub(crate) spool: Spool,
 }

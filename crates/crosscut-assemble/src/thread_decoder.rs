@@ -12,7 +12,7 @@ use crosscut_trace::{Class, Detail, Id, Notice, Operation, Queue, Site, Thread};
 use foldhash::HashMap;
 
 use crate::{
-    cross_stream::{CrossStream, ForeignEnd, ThreadName},
+    cross_stream::{CrossStream, ForeignEnd, ForeignOutcome, ThreadName},
     cuda::kernel_operation,
     labels::LOST_NAME,
     raw_outcome::RawOutcome,
@@ -91,11 +91,11 @@ impl ThreadDecoder {
                 }
             }
             Entry::Outcome(command, outcome) if command.stream() == self.stream => {
-                let row = out.rows.commands.get_mut(command.index() as usize)?;
-                row.outcome = RawOutcome::new(outcome);
+                out.rows.set_outcome(command.index() as usize, RawOutcome::new(outcome))?;
             }
             Entry::Outcome(command, outcome) => {
-                out.shared.foreign_outcomes.push((command, RawOutcome::new(outcome)));
+                let outcome = RawOutcome::new(outcome);
+                out.shared.foreign_outcomes.push(ForeignOutcome { command, outcome });
             }
             Entry::Record(record) => self.decode_record(record, time_ns, out)?,
             _ => return None,
@@ -232,20 +232,23 @@ impl ThreadDecoder {
                 detail.fields = fields;
                 match subject {
                     Subject::ForeignEnd(index) => {
-                        out.shared.foreign_ends[index].detail = Some(Box::new(detail));
+                        out.shared
+                            .foreign_ends
+                            .update(index, |end| end.detail = Some(Box::new(detail)));
                     }
-                    _ => out.rows.add_detail(subject, detail, &mut out.tables.builder),
+                    _ => out.rows.add_detail(subject, detail, &mut out.tables.details),
                 }
             }
             // Counts at the end say nothing of a span that an earlier thread began.
             (Record::Counts(_), Subject::SpanEnd(index)) if index < self.first_span => {}
             (Record::Counts(counts), _) => out.rows.add_counts(subject, counts),
             (Record::SourceHash(hash), Subject::Call(index)) => {
-                out.rows.calls[index].facts = CallFacts::SourceHash(hash);
+                out.rows.calls.update(index, |row| row.facts = CallFacts::SourceHash(hash));
             }
             (Record::Cuda(Cuda::Call(effect)), Subject::Call(index)) => {
-                let row = &mut out.rows.calls[index];
-                row.facts = CallFacts::OnCudaStream { is_refused: false };
+                let facts = CallFacts::OnCudaStream { is_refused: false };
+                out.rows.calls.update(index, |row| row.facts = facts);
+                let row = out.rows.calls.at(index);
                 let process = out.tables.builder[self.thread].process;
                 let cuda = out.shared.cuda.entry(process).or_default();
                 cuda.add_call(effect, self.thread, (self.stream, index), row.start_ns);

@@ -8,11 +8,15 @@ use crosscut_trace::{
     Activity, Builder, Function, FunctionKind, Id, Location, Site, StackId, Thread, ThreadState,
 };
 use foldhash::HashMap;
+use itertools::Itertools;
+use serde::{Deserialize, Serialize};
 
 use crate::{
     blocks::{self, Block, Places},
+    paged::{Paged, PagedRow},
     schedule::{History, Schedule},
     scopes::Scopes,
+    spool::Spool,
     wakers::WakerSearch,
     window::Window,
 };
@@ -25,11 +29,18 @@ const SURELY_SIGHTED_NS: u64 = 100_000_000;
 const DEVICE_API: &str = "[device API]";
 
 /// A call of the device API, on the trace's clock.
-#[derive(Clone, Copy)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct CallTime {
     pub(crate) start_ns: u64,
     pub(crate) end_ns: u64,
     pub(crate) site: Id<Site>,
+}
+
+impl PagedRow for CallTime {
+    fn visit_times(&mut self, mut visit: impl FnMut(&mut u64)) {
+        visit(&mut self.start_ns);
+        visit(&mut self.end_ns);
+    }
 }
 
 pub(crate) struct StateWriter<'a> {
@@ -44,7 +55,7 @@ pub(crate) struct StateWriter<'a> {
 struct ThreadFacts<'a> {
     thread: Id<Thread>,
     history: &'a History,
-    calls: &'a [CallTime],
+    calls: &'a Paged<CallTime>,
     places: Places,
 }
 
@@ -72,8 +83,9 @@ impl<'a> StateWriter<'a> {
         &mut self,
         thread: Id<Thread>,
         scopes: &Scopes,
-        calls: &[CallTime],
+        calls: &Paged<CallTime>,
         builder: &mut Builder,
+        spool: &mut Spool,
     ) {
         let Some(history) = self.schedule.threads.get(&thread) else { return };
         let window = self.window;
@@ -83,13 +95,13 @@ impl<'a> StateWriter<'a> {
 
         if let Some((time_ns, creator)) = history.creation.filter(|&(ns, _)| window.contains(ns)) {
             let time_ns = self
-                .rounded(time_ns.min(history.switches.first().map_or(time_ns, |it| it.time_ns())));
+                .rounded(time_ns.min(history.switches.get(0).map_or(time_ns, |it| it.time_ns())));
             let mut created = ThreadState::new(thread, Activity::Created, time_ns, time_ns);
             created.woken_by = Some(creator);
             builder.push(created);
         }
         let mut blocks = blocks::blocks(history).peekable();
-        for (switch, next) in history.switches.iter().zip(history.switches.iter().skip(1)) {
+        for (switch, next) in history.switches.iter().tuple_windows() {
             let [start_ns, end_ns] = [switch, next].map(|it| self.rounded(it.time_ns()));
             let Some(activity) = switch.activity().filter(|_| start_ns < end_ns) else { continue };
             let mut state = ThreadState::new(thread, activity, start_ns, end_ns);
@@ -103,6 +115,7 @@ impl<'a> StateWriter<'a> {
                 self.place(&mut state, block, was_woken, &facts, builder);
             }
             builder.push(state);
+            spool.note_event(builder);
         }
     }
 
@@ -138,8 +151,8 @@ impl<'a> StateWriter<'a> {
 }
 
 /// The latest call to have begun, if it is still under way.
-fn call_at(calls: &[CallTime], time_ns: u64) -> Option<Id<Site>> {
-    let call = calls[..calls.partition_point(|call| call.start_ns <= time_ns)].last()?;
+fn call_at(calls: &Paged<CallTime>, time_ns: u64) -> Option<Id<Site>> {
+    let call = calls.last_before(|call| call.start_ns <= time_ns)?;
     (time_ns < call.end_ns).then_some(call.site)
 }
 

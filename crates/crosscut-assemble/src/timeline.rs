@@ -8,20 +8,25 @@
 use std::{collections::BTreeMap, mem, ops::Range};
 
 use crosscut_trace::{
-    Builder, Call, Command, Counter, Dependency, Detail, EventId, Id, Label, Mark, Sample, Series,
-    Site, Span, StackId, Thread,
+    Builder, Call, Command, Counter, Dependency, Detail, Event, EventId, Id, Label, Mark, Sample,
+    Series, Site, Span, StackId, Thread,
 };
 use foldhash::HashMap;
 use itertools::Itertools;
+use serde::{Deserialize, Serialize};
 
 use crate::{
     cuda::{self, Surroundings},
     dependencies::{Dependencies, TracedCommand, ready_after},
+    details::Details,
     devices::{DeviceTiming, Devices},
     labels::RawLabelId,
+    paged::{Paged, PagedRow},
     process_table::ProcessTable,
     rows::{CallFacts, RawSite, SpanCounts, SpanRow, StreamRows},
     scopes::{ScopeBuilder, Scopes},
+    scratch::Scratch,
+    spool::Spool,
     streams::ThreadStreams,
     tables::Tables,
     thread_states::{CallTime, StateWriter},
@@ -47,8 +52,32 @@ struct Segment<'a> {
     spans: Range<usize>,
 }
 
+/// The wait that a blocking enqueue also is.
+#[derive(Clone, Serialize, Deserialize)]
+struct BlockingEnqueue {
+    id: EventId,
+    time: CallTime,
+}
+
+impl PagedRow for BlockingEnqueue {
+    fn visit_times(&mut self, visit: impl FnMut(&mut u64)) {
+        self.time.visit_times(visit);
+    }
+}
+
+impl From<BlockingEnqueue> for Call {
+    fn from(BlockingEnqueue { id, time }: BlockingEnqueue) -> Self {
+        let mut call = Self::new(time.site, time.start_ns, time.end_ns);
+        call.id = Some(id);
+        call
+    }
+}
+
 struct Timeline<'a> {
     builder: &'a mut Builder,
+    details: &'a mut Details,
+    scratch: &'a Scratch,
+    spool: &'a mut Spool,
     processes: &'a ProcessTable,
     streams: &'a ThreadStreams,
     window: Window,
@@ -70,7 +99,7 @@ pub(crate) fn write(
     span_counters: &[String],
     tables: &mut Tables,
 ) {
-    let Tables { builder, processes, devices, .. } = tables;
+    let Tables { builder, processes, details, devices, scratch, spool, .. } = tables;
     let journalled_cuda = mem::take(&mut streams.shared.cuda);
     let counter_named = |name: &String| {
         let mut counters = builder.trace().counters.iter();
@@ -79,13 +108,16 @@ pub(crate) fn write(
     let mut timeline = Timeline {
         span_counters: span_counters.iter().map(counter_named).collect(),
         timing: fit_clocks(&streams, window, devices),
-        dependencies: Dependencies::new(&streams, window, builder),
+        dependencies: Dependencies::new(&streams, window, scratch, builder),
         builder,
+        details,
+        scratch,
+        spool,
         processes,
         streams: &streams,
         window,
         labels: HashMap::default(),
-        scopes: ScopeBuilder::default(),
+        scopes: ScopeBuilder::new(scratch),
         enqueue_stacks: TruncatedShare::default(),
     };
     let threads = timeline.by_thread(samples);
@@ -94,17 +126,23 @@ pub(crate) fn write(
         scopes.insert(thread, timeline.write_spans(thread, &events.segments));
     }
     let around = Surroundings { streams: &streams, processes, scopes: &scopes, window };
-    let mut cuda_events =
-        cuda::join(journalled_cuda, around, &mut timeline.enqueue_stacks, timeline.builder);
+    let mut cuda_events = cuda::join(
+        journalled_cuda,
+        around,
+        &mut timeline.enqueue_stacks,
+        timeline.details,
+        timeline.builder,
+    );
     for (thread, ThreadEvents { segments, samples }) in threads {
         let scopes = &scopes[&thread];
         let cuda = cuda_events.remove(&thread).unwrap_or_default();
         let blocking_enqueues = timeline.write_commands(thread, &segments, &cuda.commands, scopes);
+        let blocking_enqueues = blocking_enqueues.iter().map(Call::from);
         let other_calls =
             cuda.calls.iter().merge_by(blocking_enqueues, |a, b| a.start_ns <= b.start_ns);
         let calls = timeline.write_calls(thread, &segments, other_calls, scopes);
         timeline.write_samples(samples, scopes);
-        states.write(thread, scopes, &calls, timeline.builder);
+        states.write(thread, scopes, &calls, timeline.builder, timeline.spool);
     }
     timeline.write_marks();
 
@@ -116,26 +154,27 @@ pub(crate) fn write(
 }
 
 fn fit_clocks(streams: &ThreadStreams, window: Window, devices: &mut Devices) -> DeviceTiming {
-    for command in streams.rows.values().flat_map(|rows| &rows.commands) {
+    for command in streams.rows.values().flat_map(|rows| rows.commands.iter()) {
         if let Some(queue) = streams.shared.sites[command.site].site.queue {
             let evidence = devices.clock_mut(queue);
-            evidence.note_over_by(command, window.horizon_ns);
-            evidence.add_bracket(command);
+            evidence.note_over_by(&command, window.horizon_ns);
+            evidence.add_bracket(&command);
         }
     }
     devices.fit_clocks()
 }
 
-/// The indices that `range` picks from each segment, merged in order of `time_ns`.
-fn in_order<'s, 'a>(
+/// The rows that `pick` gives of each segment, each with its index, merged in order of `time_ns`.
+fn in_order<'s, 'a, T: PagedRow + 'a>(
     segments: &'s [Segment<'a>],
-    range: impl Fn(&Segment) -> Range<usize>,
-    time_ns: impl Fn(&StreamRows, usize) -> u64,
-) -> impl Iterator<Item = (&'s Segment<'a>, usize)> {
-    let each = segments.iter().map(|segment| range(segment).map(move |index| (segment, index)));
-    each.kmerge_by(move |a: &(&Segment, usize), b: &(&Segment, usize)| {
-        time_ns(a.0.rows, a.1) < time_ns(b.0.rows, b.1)
-    })
+    pick: impl Fn(&Segment<'a>) -> (&'a Paged<T>, Range<usize>),
+    time_ns: impl Fn(&T) -> u64,
+) -> impl Iterator<Item = (&'s Segment<'a>, usize, T)> {
+    let each = segments.iter().map(|segment| {
+        let (rows, indices) = pick(segment);
+        indices.map(move |index| (segment, index, rows.at(index)))
+    });
+    each.kmerge_by(move |(.., a): &(_, _, T), (.., b): &(_, _, T)| time_ns(a) < time_ns(b))
 }
 
 impl<'a> Timeline<'a> {
@@ -162,6 +201,12 @@ impl<'a> Timeline<'a> {
         threads
     }
 
+    #[inline]
+    fn push(&mut self, event: impl Event) {
+        self.builder.push(event);
+        self.spool.note_event(self.builder);
+    }
+
     fn label(&mut self, raw: RawLabelId) -> Id<Label> {
         let add = || self.builder.add(self.streams.shared.labels.resolve(raw));
         *self.labels.entry(raw).or_insert_with(add)
@@ -178,17 +223,15 @@ impl<'a> Timeline<'a> {
         let Some(shapes) = self.streams.shared.labels.shapes(row.label) else {
             return row.detail.get();
         };
-        let mut detail =
-            row.detail.get().map_or_else(Detail::default, |id| self.builder[id].clone());
+        let mut detail = self.details.get(row.detail.get());
         detail.fields.push(("shapes".into(), shapes.into()));
-        Some(self.builder.add(detail))
+        self.details.add(&detail)
     }
 
-    fn write_spans(&mut self, thread: Id<Thread>, segments: &[Segment]) -> Scopes {
+    fn write_spans(&mut self, thread: Id<Thread>, segments: &[Segment<'a>]) -> Scopes {
         let window = self.window;
-        let start_ns = |rows: &StreamRows, index: usize| rows.spans[index].start_ns;
-        for (segment, index) in in_order(segments, |it| it.spans.clone(), start_ns) {
-            let row = &segment.rows.spans[index];
+        let spans = |it: &Segment<'a>| (&it.rows.spans, it.spans.clone());
+        for (_, _, row) in in_order(segments, spans, |row| row.start_ns) {
             let end_ns = self.processes.end_or_stop(thread, row.start_ns, row.end_ns);
             if end_ns < window.from_ns || row.start_ns > window.to_ns {
                 continue;
@@ -198,7 +241,7 @@ impl<'a> Timeline<'a> {
             let mut span = Span::new(thread, scope, window.clip(row.start_ns), window.clip(end_ns));
             span.unfinished = row.is_cut || row.end_ns > window.to_ns;
             span.resumed = row.is_resumed;
-            span.detail = self.span_detail(row);
+            span.detail = self.span_detail(&row);
             // Of a span that the window cuts, it is not known how much of a count lies inside.
             if let Some(SpanCounts::Growth(growth)) = row.counts.as_deref()
                 && window.contains(row.start_ns)
@@ -207,7 +250,7 @@ impl<'a> Timeline<'a> {
                 let counters = self.span_counters.iter().zip(growth);
                 span.counters = counters.filter_map(|(id, grown)| id.zip(*grown)).collect();
             }
-            self.builder.push(span);
+            self.push(span);
         }
         self.scopes.finish_thread(self.builder)
     }
@@ -219,13 +262,12 @@ impl<'a> Timeline<'a> {
         segments: &[Segment<'a>],
         cuda_commands: &Series<Command>,
         scopes: &Scopes,
-    ) -> Vec<Call> {
+    ) -> Paged<BlockingEnqueue> {
         let window = self.window;
-        let mut waits = Vec::new();
+        let mut waits = Paged::new(self.scratch);
         let mut cuda_commands = cuda_commands.iter().peekable();
-        let enqueue_ns = |rows: &StreamRows, index: usize| rows.commands[index].enqueue_ns;
-        for (segment, index) in in_order(segments, |it| it.commands.clone(), enqueue_ns) {
-            let row = &segment.rows.commands[index];
+        let commands = |it: &Segment<'a>| (&it.rows.commands, it.commands.clone());
+        for (segment, index, ref row) in in_order(segments, commands, |row| row.enqueue_ns) {
             let Some(queue) = self.dependencies.queue_if_traced(row) else { continue };
             let RawSite { mut site, wait, is_truncated, .. } = self.streams.shared.sites[row.site];
             if let Some(is_truncated) = is_truncated {
@@ -243,30 +285,34 @@ impl<'a> Timeline<'a> {
             command.id = Some(id);
             command.detail = row.detail.get();
             for awaited in self.dependencies.wait_list(&segment.rows.command_waits, index) {
-                self.builder.push(Dependency::new(id, enqueue_ns, awaited.map(|it| it.id)));
+                self.builder.push(Dependency::new(
+                    id,
+                    enqueue_ns,
+                    awaited.as_ref().map(|it| it.id),
+                ));
                 command.ready = ready_after(command.ready, self.end_of(awaited));
             }
             while let Some(earlier) = cuda_commands.next_if(|it| it.enqueue_ns < enqueue_ns) {
-                self.builder.push(earlier);
+                self.push(earlier);
             }
-            self.builder.push(command);
+            self.push(command);
 
             if let Some(wait) = wait {
                 site.operation = wait;
                 let call_id = self.builder.reserve_ids(1);
-                let mut call = Call::new(self.site_in(site, scope), enqueue_ns, return_ns);
-                call.id = Some(call_id);
+                let site = self.site_in(site, scope);
+                let time = CallTime { start_ns: enqueue_ns, end_ns: return_ns, site };
                 self.builder.push(Dependency::new(call_id, enqueue_ns, Some(id)));
-                waits.push(call);
+                waits.push(BlockingEnqueue { id: call_id, time });
             }
         }
-        cuda_commands.for_each(|later| self.builder.push(later));
+        cuda_commands.for_each(|later| self.push(later));
         waits
     }
 
     /// When a command ended, if it is in the trace and is timed.
     fn end_of(&self, command: Option<TracedCommand>) -> Option<u64> {
-        let row = command?.row;
+        let row = &command?.row;
         self.timing.end_ns(self.dependencies.queue_if_traced(row)?, row, self.window)
     }
 
@@ -277,17 +323,16 @@ impl<'a> Timeline<'a> {
         segments: &[Segment<'a>],
         other_calls: impl Iterator<Item = Call>,
         scopes: &Scopes,
-    ) -> Vec<CallTime> {
+    ) -> Paged<CallTime> {
         let window = self.window;
-        let mut times = Vec::new();
-        let mut push = |builder: &mut Builder, call: Call| {
+        let mut times = Paged::new(self.scratch);
+        let mut push = |timeline: &mut Self, call: Call| {
             times.push(CallTime { start_ns: call.start_ns, end_ns: call.end_ns, site: call.site });
-            builder.push(call);
+            timeline.push(call);
         };
         let mut other_calls = other_calls.peekable();
-        let start_ns = |rows: &StreamRows, index: usize| rows.calls[index].start_ns;
-        for (segment, index) in in_order(segments, |it| it.calls.clone(), start_ns) {
-            let row = &segment.rows.calls[index];
+        let calls = |it: &Segment<'a>| (&it.rows.calls, it.calls.clone());
+        for (segment, index, ref row) in in_order(segments, calls, |row| row.start_ns) {
             let source_hash = match row.facts {
                 _ if !window.contains(row.start_ns) => continue,
                 CallFacts::OnCudaStream { .. } => continue,
@@ -305,9 +350,9 @@ impl<'a> Timeline<'a> {
             call.detail = row.detail.get();
 
             while let Some(earlier) = other_calls.next_if(|it| it.start_ns < start_ns) {
-                push(self.builder, earlier);
+                push(self, earlier);
             }
-            push(self.builder, call);
+            push(self, call);
             for awaited in self.dependencies.wait_list(&segment.rows.call_waits, index) {
                 self.builder.push(Dependency::new(id, start_ns, awaited.map(|it| it.id)));
             }
@@ -315,7 +360,7 @@ impl<'a> Timeline<'a> {
                 self.builder.push(Dependency::new(id, start_ns, Some(last)));
             }
         }
-        other_calls.for_each(|call| push(self.builder, call));
+        other_calls.for_each(|call| push(self, call));
         times
     }
 
@@ -330,11 +375,12 @@ impl<'a> Timeline<'a> {
 
     fn write_marks(&mut self) {
         let window = self.window;
-        let rows = self.streams.rows.values().flat_map(|rows| &rows.marks);
-        for row in rows.filter(|it| window.contains(it.time_ns)).sorted_by_key(|it| it.time_ns) {
+        let of_each_stream = self.streams.rows.values().map(|rows| rows.marks.iter());
+        let rows = of_each_stream.kmerge_by(|a, b| a.time_ns < b.time_ns);
+        for row in rows.filter(|it| window.contains(it.time_ns)) {
             let mut mark = Mark::new(row.thread, self.label(row.label), window.clip(row.time_ns));
             mark.detail = row.detail.get();
-            self.builder.push(mark);
+            self.push(mark);
         }
     }
 }

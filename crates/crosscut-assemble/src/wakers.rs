@@ -109,18 +109,23 @@ impl<'a> WakerSearch<'a> {
 }
 
 /// The switches from `from_ns` up to `to_ns`, and the one before those.
-fn switches_between(history: &History, from_ns: u64, to_ns: u64) -> (Option<Switch>, &[Switch]) {
+fn switches_between(
+    history: &History,
+    from_ns: u64,
+    to_ns: u64,
+) -> (Option<Switch>, impl Iterator<Item = Switch>) {
     let before = |ns| history.switches.partition_point(|switch| switch.time_ns() < ns);
     let first = before(from_ns);
-    (history.switches[..first].last().copied(), &history.switches[first..before(to_ns).max(first)])
+    let current = first.checked_sub(1).map(|index| history.switches.at(index));
+    (current, history.switches.range(first..before(to_ns)))
 }
 
 fn ran_between(history: &History, from_ns: u64, to_ns: u64) -> bool {
     let (current, later) = switches_between(history, from_ns, to_ns);
-    current.iter().chain(later).any(|switch| switch.state() == RunState::Running)
+    current.into_iter().chain(later).any(|switch| switch.state() == RunState::Running)
 }
 
 fn blocks_between(history: &History, from_ns: u64, to_ns: u64) -> u64 {
     let (_, switches) = switches_between(history, from_ns, to_ns);
-    switches.iter().filter(|switch| switch.state() == RunState::Blocked).count() as u64
+    switches.filter(|switch| switch.state() == RunState::Blocked).count() as u64
 }

@@ -1,18 +1,19 @@
 //! `crosscut diff`: what changed between two traces.
 
-use std::{
-    path::{Path, PathBuf},
-    process::ExitCode,
-};
+mod shared_names;
+
+use std::{cell::RefCell, mem, path::PathBuf, process::ExitCode};
 
 use anyhow::{Context, Result};
-use crosscut_analysis::{Diff, Report};
+use crosscut_analysis::{Change, Diff, Report};
 use crosscut_export::text;
 
+use self::shared_names::SharedNames;
 use crate::{
     files,
-    input::{Analyse, Input},
+    input::Input,
     narrowing::Narrowing,
+    portions::{self, LongList},
 };
 
 /// Compare two traces, and fail on a regression
@@ -37,23 +38,56 @@ pub(crate) struct Args {
 
 impl Args {
     pub(crate) fn run(self) -> Result<ExitCode> {
-        let (before, after) = (&self.before, &self.after);
-        let unlike = || format!("cannot compare {} with {}", before.display(), after.display());
-        let mut diff = Diff::between(&self.report(before)?, &self.report(after)?, self.fail_above)
-            .with_context(unlike)?;
+        let stored = |path: &PathBuf| Input::new(path.clone(), self.narrowing.clone()).stored();
+        let traces = [stored(&self.before)?, stored(&self.after)?];
+        let names = SharedNames::of(&traces)?;
+        let reports = names.reports()?;
+        let mut diff = self.compare(&reports)?;
+        let has_failed = diff.failed;
+        if !self.json {
+            files::print(&text::diff(&diff))?;
+        } else if names.more_portions() == 0 {
+            files::print_json(&diff)?;
+        } else {
+            self.print_in_portions(&mut diff, reports, &names)?;
+        }
+        Ok(ExitCode::from(u8::from(has_failed)))
+    }
+
+    fn compare(&self, [before, after]: &[Report; 2]) -> Result<Diff> {
+        let unlike =
+            || format!("cannot compare {} with {}", self.before.display(), self.after.display());
+        let mut diff = Diff::between(before, after, self.fail_above).with_context(unlike)?;
         if let Some(percent) = self.fail_wall_above {
             diff.judge_wall_time(percent).with_context(unlike)?;
         }
-        if self.json {
-            files::print_json(&diff)?;
-        } else {
-            files::print(&text::diff(&diff))?;
-        }
-        Ok(ExitCode::from(u8::from(diff.failed)))
+        Ok(diff)
     }
 
-    fn report(&self, path: &Path) -> Result<Report> {
-        Input::new(path.into(), self.narrowing.clone()).stream(Analyse(&[]))
+    /// Prints the JSON with a row for every command and span, though the reports have only the costliest.
+    fn print_in_portions(
+        &self,
+        diff: &mut Diff,
+        reports: [Report; 2],
+        names: &SharedNames,
+    ) -> Result<()> {
+        let reports = RefCell::new(reports);
+        let compare_portion = |portion: usize| {
+            let mut reports = reports.borrow_mut();
+            names.replace_named_rows(&mut reports, portion)?;
+            self.compare(&reports)
+        };
+        let mut long_list = |key, list: fn(&mut Diff) -> &mut Vec<Change>| {
+            let take = move |diff: &mut Diff| portions::rows(mem::take(list(diff)));
+            let read_more = move |portion| Ok(take(&mut compare_portion(portion)?));
+            LongList::new(key, take(diff), names.more_portions(), read_more)
+        };
+        let lists = [
+            long_list("commands", |diff| &mut diff.commands),
+            long_list("spans", |diff| &mut diff.spans),
+            long_list("spans_device", |diff| &mut diff.spans_device),
+        ];
+        portions::print_json(diff, &lists)
     }
 }
 

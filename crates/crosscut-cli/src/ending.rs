@@ -10,6 +10,9 @@ pub(crate) fn in_child(work: impl FnOnce()) -> bool {
     let finishes = || panic::catch_unwind(AssertUnwindSafe(work)).is_ok();
     // SAFETY: no other thread is running by now, the child never returns, and `status` is live.
     unsafe {
+        // The child starts with all the memory that this process holds, in use or not.
+        #[cfg(target_env = "gnu")]
+        libc::malloc_trim(0);
         // If SIGCHLD were ignored, the child's status would be thrown away.
         libc::signal(libc::SIGCHLD, libc::SIG_DFL);
         match libc::fork() {

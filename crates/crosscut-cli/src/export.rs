@@ -7,15 +7,16 @@ use std::{
 };
 
 use anyhow::{Context, Result, ensure};
-use crosscut_analysis::{Window, units::count};
+use crosscut_analysis::units::count;
 use crosscut_export::{Profile, chrome, firefox, folded, pprof};
-use crosscut_trace::{Source, Trace};
+use crosscut_trace::Trace;
 use flate2::{Compression, write::GzEncoder};
 
 use crate::{
     files,
-    input::{Input, Task},
+    input::Input,
     progress,
+    stored::Stored,
     weight::{self, WeightArg},
 };
 
@@ -59,35 +60,34 @@ const EXTENSIONS: [(Format, &[&str]); 5] = [
 
 impl Args {
     pub(crate) fn run(self) -> Result<ExitCode> {
-        let open = || self.input.open().map(|(trace, _)| trace);
-        match self.format()? {
+        let format = self.format()?;
+        ensure!(
+            format != Format::Parquet || self.output != Path::new("-"),
+            "Parquet is a folder of files; name one with -o"
+        );
+        let stored = self.input.stored()?;
+        match format {
             Format::Firefox => {
-                let trace = open()?;
+                let trace = stored.load_to_draw()?;
                 let notice = self.write(|out| firefox::write(&trace, out))?;
                 notice.inspect(|notice| files::remark(notice));
             }
             Format::Chrome => {
-                let trace = open()?;
+                let trace = stored.load(stored.whole()?)?;
                 self.write(|out| chrome::write(&trace, out))?;
             }
             Format::Folded => {
-                let trace = open()?;
+                let trace = stored.load_to_draw()?;
                 let profile = self.profile(&trace)?;
                 self.write(|out| folded::write(&profile, out))?;
             }
             Format::Pprof => {
                 // The format is compressed already.
-                let trace = open()?;
+                let trace = stored.load_to_draw()?;
                 let profile = self.profile(&trace)?;
                 self.input.write_to(&self.output, |out| pprof::write(&profile, out))?;
             }
-            Format::Parquet => {
-                ensure!(
-                    self.output != Path::new("-"),
-                    "Parquet is a folder of files; name one with -o"
-                );
-                self.input.stream(WriteParquet(&self.output))?;
-            }
+            Format::Parquet => write_parquet(&stored, &self.output)?,
         }
         Ok(ExitCode::SUCCESS)
     }
@@ -131,22 +131,12 @@ impl Args {
     }
 }
 
-/// Fills this folder with Parquet files.
-struct WriteParquet<'a>(&'a Path);
-
-impl Task for WriteParquet<'_> {
-    type Output = ();
-
-    fn run<S>(self, source: &S, _: &Window) -> Result<()>
-    where
-        S: Source<Error: Send + Sync + 'static>,
-    {
-        let Self(folder) = self;
-        let written = progress::during("exporting", || crosscut_parquet::write(source, folder))
-            .with_context(|| format!("cannot export to {}", folder.display()))?;
-        let tables = written.tables.iter().map(|(name, rows)| format!("{name} {}", count(*rows)));
-        let rows = format!("rows: {}", Vec::from_iter(tables).join(", "));
-        files::announce(folder, &rows, &written.warnings);
-        Ok(())
-    }
+fn write_parquet(stored: &Stored, folder: &Path) -> Result<()> {
+    let reader = stored.whole()?.reader;
+    let written = progress::during("exporting", || crosscut_parquet::write(&reader, folder))
+        .with_context(|| format!("cannot export to {}", folder.display()))?;
+    let tables = written.tables.iter().map(|(name, rows)| format!("{name} {}", count(*rows)));
+    let rows = format!("rows: {}", Vec::from_iter(tables).join(", "));
+    files::announce(folder, &rows, &written.warnings);
+    Ok(())
 }

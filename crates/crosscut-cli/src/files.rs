@@ -1,7 +1,7 @@
 //! What subcommands say of their work, and the check that they may save it.
 
 use std::{
-    io::{self, Write},
+    io::{self, BufWriter, Write},
     path::Path,
 };
 
@@ -17,14 +17,23 @@ pub(crate) fn check_output(path: &Path) -> Result<()> {
 
 /// Prints on standard output. A reader that has left does not change the exit status.
 pub(crate) fn print(text: &str) -> Result<()> {
-    match io::stdout().lock().write_all(text.as_bytes()) {
-        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
-        outcome => outcome.context("cannot write to standard output"),
-    }
+    unless_reader_left(io::stdout().lock().write_all(text.as_bytes()))
 }
 
 pub(crate) fn print_json(value: &impl serde::Serialize) -> Result<()> {
-    print(&(serde_json::to_string_pretty(value)? + "\n"))
+    let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
+    let written = match serde_json::to_writer_pretty(&mut out, value) {
+        Err(error) if !error.is_io() => return Err(error.into()),
+        written => written.map_err(io::Error::from),
+    };
+    unless_reader_left(written.and_then(|()| writeln!(out)).and_then(|()| out.flush()))
+}
+
+fn unless_reader_left(written: io::Result<()>) -> Result<()> {
+    match written {
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        outcome => outcome.context("cannot write to standard output"),
+    }
 }
 
 /// Says something on standard error, which may be closed.

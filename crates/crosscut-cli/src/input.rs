@@ -1,19 +1,15 @@
-//! Reads the trace that a subcommand is given, and keeps the part that was asked for.
+//! The trace that a subcommand is given, and the outputs that may be made of it.
 
 use std::{
     fs::{self, File},
-    io::{self, BufReader, BufWriter, Write},
+    io::{self, BufWriter, Write},
     path::{Path, PathBuf},
 };
 
 use anyhow::{Context, Result, ensure};
-use crosscut_analysis::{NarrowError, Report, Speedups, Window};
-use crosscut_trace::{ProfilingVerbosity, ReadError, Reader, Source, Trace, holds_trace};
+use crosscut_trace::{ProfilingVerbosity, holds_trace};
 
-use crate::{
-    narrowing::Narrowing,
-    progress::{self, Progress},
-};
+use crate::{narrowing::Narrowing, progress::Progress, stored::Stored};
 
 /// The arguments that name a trace, or part of one.
 #[derive(clap::Args)]
@@ -28,75 +24,16 @@ pub(crate) struct Input {
     narrowing: Narrowing,
 }
 
-/// Something to do with a trace that need not be in memory. A closure cannot be generic over its source.
-pub(crate) trait Task {
-    type Output;
-
-    fn run<S>(self, source: &S, window: &Window) -> Result<Self::Output>
-    where
-        S: Source<Error: Send + Sync + 'static>;
-}
-
-/// Makes the report. It holds names, each with how many times as fast to take it to be.
-pub(crate) struct Analyse<'a>(pub(crate) &'a [(String, f64)]);
-
-impl Task for Analyse<'_> {
-    type Output = Report;
-
-    fn run<S>(self, source: &S, window: &Window) -> Result<Report>
-    where
-        S: Source<Error: Send + Sync + 'static>,
-    {
-        let asked = self.0.iter().map(|(name, factor)| (name.as_str(), *factor));
-        let speedups = Speedups::new(source.tables(), asked).context("cannot answer --what-if")?;
-        Ok(progress::during("analysing", || Report::predict(source, window, &speedups))?)
-    }
-}
-
 impl Input {
     pub(crate) fn new(file: PathBuf, narrowing: Narrowing) -> Self {
         Self { file, verbosity: None, narrowing }
     }
 
-    /// Does `task` with the trace. Only one that comes through a pipe is held in memory for it.
-    pub(crate) fn stream<T: Task>(&self, task: T) -> Result<T::Output> {
-        if !self.file.is_file() {
-            let (trace, window) = self.open()?;
-            return task.run(&trace, &window);
-        }
-        let mut reader = Reader::open(&self.file).with_context(|| self.unreadable())?;
-        if let Some(level) = self.verbosity {
-            reader.lower_verbosity(level)?;
-        }
-        let narrowed =
-            progress::during("narrowing", || self.narrowing.filter().narrow(&mut reader));
-        let window = match narrowed {
-            Ok(window) => window,
-            Err(NarrowError::Read(error)) => return Err(error).with_context(|| self.unreadable()),
-            Err(error) => return Err(error).with_context(|| self.unnarrowable()),
-        };
-        task.run(&reader, &window).map_err(|error| match error.is::<ReadError>() {
-            true => error.context(self.unreadable()),
-            false => error,
-        })
-    }
-
-    /// Loads the trace.
-    pub(crate) fn open(&self) -> Result<(Trace, Window)> {
-        let mut trace = load(&self.file).with_context(|| self.unreadable())?;
-        if let Some(level) = self.verbosity {
-            trace.lower_verbosity(level)?;
-        }
-        let window = progress::during("narrowing", || self.narrowing.filter().apply(&mut trace));
-        Ok((trace, window.with_context(|| self.unnarrowable())?))
-    }
-
-    fn unreadable(&self) -> String {
-        format!("cannot read {}", self.file.display())
-    }
-
-    fn unnarrowable(&self) -> String {
-        format!("cannot narrow {}", self.file.display())
+    pub(crate) fn stored(&self) -> Result<Stored> {
+        let mut stored = Stored::at(&self.file)?;
+        stored.verbosity = self.verbosity;
+        stored.filter = self.narrowing.filter();
+        Ok(stored)
     }
 
     /// Fills `output`, or standard output if that is `-`.
@@ -126,10 +63,4 @@ impl Input {
             .and_then(|file| flushed(&mut progress.bar().wrap_write(file)))
             .with_context(|| format!("cannot write {}", output.display()))
     }
-}
-
-fn load(path: &Path) -> Result<Trace> {
-    let progress = Progress::new(format!("reading {}", path.display()));
-    let file = progress.bar().wrap_read(File::open(path)?);
-    Ok(Trace::read(BufReader::new(file))?)
 }

@@ -13,12 +13,14 @@ mod input;
 mod manual;
 mod merge;
 mod narrowing;
+mod portions;
 mod progress;
 #[cfg(target_os = "linux")]
 mod record;
 #[cfg(target_os = "linux")]
 mod recover;
 mod report;
+mod stored;
 mod time;
 mod view;
 mod weight;

@@ -8,13 +8,12 @@ use std::{
     time::Duration,
 };
 
-use anyhow::Result;
-use crosscut_analysis::Report;
+use anyhow::{Result, anyhow};
 use crosscut_export::text;
 use crosscut_record::{Error, Job, Options, Saved};
 use crosscut_trace::{Exit, Lost, ProfilingVerbosity};
 
-use crate::{ending, files, time, view::Viewer};
+use crate::{ending, files, stored::Stored, time, view::Viewer};
 
 pub(crate) const AGENT: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/libcrosscut_agent.so"));
 
@@ -39,9 +38,9 @@ pub(crate) struct Args {
     /// Sample stacks on this event instead of CPU time
     #[arg(long, value_name = "EVENT", conflicts_with = "no_samples")]
     sample_on: Option<String>,
-    /// Samples a second
-    #[arg(short = 'F', long, value_name = "HZ", default_value_t = Options::default().frequency_hz)]
-    frequency: u32,
+    /// Samples a second [default: 1000, or 125 while threads switch thousands of times a second]
+    #[arg(short = 'F', long, value_name = "HZ")]
+    frequency: Option<u32>,
     /// How much to record of kernels and spans: none, layer_names_only or detailed
     #[arg(long, value_name = "LEVEL", default_value_t)]
     verbosity: ProfilingVerbosity,
@@ -103,10 +102,10 @@ impl Args {
         // Of a parallel job's ranks, only the first speaks, unless another lost data.
         let rank = saved.trace.processes.rows().first().and_then(|process| process.rank);
         if rank.is_none_or(|rank| rank == 0) {
-            summarise(&saved, rank.is_some());
+            let stored = summarise(saved, rank.is_some());
             if self.open
                 && !was_interrupted
-                && let Err(error) = Viewer::default().show(saved.trace)
+                && let Err(error) = stored.and_then(|it| Viewer::default().show(it.load_to_draw()?))
             {
                 files::remark(&format!("{error:#}"));
             }
@@ -127,7 +126,8 @@ impl Args {
         let mut options = Options::default();
         options.events = self.events.clone();
         options.sample_on = self.sample_on.clone();
-        options.frequency_hz = self.frequency;
+        options.frequency_hz = self.frequency.unwrap_or(options.frequency_hz);
+        options.fixed_frequency = self.frequency.is_some();
         options.verbosity = self.verbosity;
         options.samples = !self.no_samples;
         options.enqueue_stacks = !self.no_enqueue_stacks;
@@ -140,6 +140,7 @@ impl Args {
         job.runtime_stacks = self.runtime_stacks;
         // The viewer prints its address on standard output.
         job.releases_descriptors = !self.open;
+        job.keeps_events = false;
         job
     }
 }
@@ -153,9 +154,20 @@ fn announce_early(outcome: Result<&Path, Error>) {
     });
 }
 
-/// Prints one screen on standard error, since standard output is the program's.
-pub(crate) fn summarise(Saved { path, trace, remarks, .. }: &Saved, is_one_rank: bool) {
-    let print = || _ = writeln!(io::stderr(), "\n{}", text::summary(&Report::of(trace)));
+/// Prints one screen on standard error, since standard output is the program's. It gives the trace in the
+/// form that it read it in.
+pub(crate) fn summarise(saved: Saved, is_one_rank: bool) -> Result<Stored> {
+    let Saved { path, trace, copy, remarks, .. } = saved;
+    // The trace's own file may be a pipe, or be replaced by now.
+    let stored = match copy {
+        Some(file) => Ok(Stored::in_file(file, &path)),
+        None => Stored::copy_of(&trace, &path),
+    };
+    drop(trace);
+    let print = || match stored.as_ref().map_err(|error| anyhow!("{error}")).and_then(summary) {
+        Ok(summary) => _ = writeln!(io::stderr(), "\n{summary}"),
+        Err(error) => files::remark(&format!("the summary failed: {error:#}")),
+    };
     if !ending::in_child(print) {
         files::remark("the summary failed, perhaps for lack of memory; the trace is whole");
     }
@@ -169,4 +181,9 @@ pub(crate) fn summarise(Saved { path, trace, remarks, .. }: &Saved, is_one_rank:
             format!("wrote {path}; see \"crosscut report {path}\" or \"crosscut view {path}\"")
         }
     });
+    Ok(stored?)
+}
+
+fn summary(stored: &Stored) -> Result<String> {
+    Ok(text::summary(&stored.report(&stored.costliest(&[])?.0)?))
 }

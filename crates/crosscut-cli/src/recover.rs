@@ -19,9 +19,10 @@ pub(crate) struct Args {
 impl Args {
     pub(crate) fn run(self) -> Result<ExitCode> {
         let saved = progress::during("recovering", || {
-            crosscut_record::recover(&self.journal, self.output.as_deref())
+            crosscut_record::recover_without_events(&self.journal, self.output.as_deref())
         })?;
-        record::summarise(&saved, false);
+        // The trace is saved, and a failure of the summary has been told.
+        let _ = record::summarise(saved, false);
         Ok(ExitCode::SUCCESS)
     }
 }

@@ -1,16 +1,18 @@
 //! `crosscut report`: totals, findings and call trees.
 
-use std::{num::NonZeroUsize, path::PathBuf, process::ExitCode};
+use std::{mem, num::NonZeroUsize, path::PathBuf, process::ExitCode};
 
-use anyhow::Result;
-use crosscut_analysis::Window;
+use anyhow::{Context, Result};
+use crosscut_analysis::{Report, Speedups};
 use crosscut_export::{Profile, ProfileError, Weight, html, text};
-use crosscut_trace::Source;
+use crosscut_trace::{Ranking, Source};
 
 use crate::{
     files,
-    input::{Analyse, Input, Task},
+    input::Input,
+    portions::{self, LongList},
     progress,
+    stored::{MOST_NAMES, Opened, Stored},
     weight::{self, WeightArg},
 };
 
@@ -44,17 +46,31 @@ pub(crate) struct Args {
 
 impl Args {
     pub(crate) fn run(self) -> Result<ExitCode> {
-        let analyse = Analyse(&self.what_if);
-        if let Some(page) = &self.html {
-            let (trace, window) = self.input.open()?;
-            let report = analyse.run(&trace, &window)?;
+        let stored = self.input.stored()?;
+        let asked = self.what_if.iter().map(|(name, _)| name).chain(&self.callers);
+        let (opened, ranking) = stored.costliest(&Vec::from_iter(asked.map(String::as_str)))?;
+        let speedups = self.what_if.iter().map(|(name, factor)| (name.as_str(), *factor));
+        let speedups =
+            Speedups::new(opened.reader.tables(), speedups).context("cannot answer --what-if")?;
+        let is_tree = self.tree || self.callers.is_some() || self.weight.is_some();
+        let profiles = if is_tree { self.profiles(&stored, &opened)? } else { Vec::new() };
+        let analyse = || Report::predict(&opened.reader, &opened.window, &speedups);
+        let report = stored.reading("analysing", analyse)?;
+
+        if let Some(name) = &self.callers {
+            files::print(&text::callers(&report, &profiles, name, self.rows())?)?;
+        } else if is_tree {
+            files::print(&text::tree(&report, &profiles[0], self.rows()))?;
+        } else if let Some(page) = &self.html {
+            let trace = stored.load(opened)?;
             self.input.write_to(page, |out| html::write(&trace, &report, out))?;
-        } else if self.json {
-            files::print_json(&self.input.stream(analyse)?)?;
-        } else if self.tree || self.callers.is_some() || self.weight.is_some() {
-            files::print(&self.input.stream(Trees(&self))?)?;
+        } else if !self.json {
+            files::print(&text::top(&report, self.rows()))?;
+        } else if let Some(ranking) = ranking {
+            drop(opened);
+            print_in_portions(report, &stored, &ranking)?;
         } else {
-            files::print(&text::top(&self.input.stream(analyse)?, self.rows()))?;
+            files::print_json(&report)?;
         }
         Ok(ExitCode::SUCCESS)
     }
@@ -62,39 +78,43 @@ impl Args {
     fn rows(&self) -> usize {
         self.top.map_or(text::USUAL_ROWS, NonZeroUsize::get)
     }
-}
 
-/// Lays out the call tree, or the trees of callers.
-struct Trees<'a>(&'a Args);
-
-impl Task for Trees<'_> {
-    type Output = String;
-
-    fn run<S>(self, source: &S, window: &Window) -> Result<String>
-    where
-        S: Source<Error: Send + Sync + 'static>,
-    {
-        let Self(args) = self;
-        let wants_each = args.callers.is_some() && args.weight.is_none();
+    /// The stacks for the call tree, or for each of the trees of callers.
+    fn profiles<'a>(&self, stored: &Stored, opened: &'a Opened) -> Result<Vec<Profile<'a>>> {
+        let wants_each = self.callers.is_some() && self.weight.is_none();
         let weights = match wants_each {
             true => vec![Weight::Cpu, Weight::Device, Weight::Blocked],
-            false => vec![weight::choose(args.weight, source.tables())],
+            false => vec![weight::choose(self.weight, opened.reader.tables())],
         };
         let mut profiles = Vec::new();
         for weight in weights {
-            match progress::during("weighing stacks", || Profile::read(source, weight)) {
+            match progress::during("weighing stacks", || Profile::read(&opened.reader, weight)) {
                 Ok(profile) => profiles.push(profile),
                 Err(ProfileError::NotMeasured(_)) if wants_each => {}
-                Err(ProfileError::Read(error)) => return Err(error.into()),
+                Err(ProfileError::Read(error)) => return Err(error).context(stored.unreadable()),
                 Err(error) => return Err(error.into()),
             }
         }
-        let report = Analyse(&args.what_if).run(source, window)?;
-        Ok(match &args.callers {
-            Some(name) => text::callers(&report, &profiles, name, args.rows())?,
-            None => text::tree(&report, &profiles[0], args.rows()),
-        })
+        Ok(profiles)
     }
+}
+
+/// Prints the JSON of a condensed trace's report, with a row for every command and span.
+fn print_in_portions(mut report: Report, stored: &Stored, ranking: &Ranking) -> Result<()> {
+    let first_commands = portions::rows(mem::take(&mut report.commands));
+    let first_spans = portions::rows(mem::take(&mut report.spans));
+    let more = ranking.name_count().saturating_sub(1) / MOST_NAMES;
+    let read = |portion: usize| {
+        let opened = stored.condensed(ranking, |_, rank| rank / MOST_NAMES == portion + 1)?;
+        stored.named_rows(&opened)
+    };
+    let lists = [
+        LongList::new("commands", first_commands, more, |it| {
+            Ok(portions::rows(read(it)?.commands))
+        }),
+        LongList::new("spans", first_spans, more, |it| Ok(portions::rows(read(it)?.spans))),
+    ];
+    portions::print_json(&report, &lists)
 }
 
 /// A name can hold `=`, as C++ operators do, so the factor follows the last.

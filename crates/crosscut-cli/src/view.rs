@@ -42,7 +42,7 @@ pub(crate) struct Viewer {
 
 impl Args {
     pub(crate) fn run(self) -> Result<ExitCode> {
-        let (trace, _) = self.input.open()?;
+        let trace = self.input.stored()?.load_to_draw()?;
         self.viewer.show(trace).map(|()| ExitCode::SUCCESS)
     }
 }

@@ -11,7 +11,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use crosscut_assemble::{Sources, assemble};
+use crosscut_assemble::Sources;
 use crosscut_journal::{Journal, Note};
 
 use crate::{
@@ -79,10 +79,6 @@ impl<'scope, 'env> EarlySave<'scope, 'env> {
 fn save(journal: &Journal, last_notes: Vec<Note>, output: &Output) -> Result<Draft, Error> {
     let mut sources = Sources::new(journal);
     sources.unwritten = last_notes;
-    let unreadable = |error: crosscut_journal::Error| {
-        Error::BadJournal(journal.folder().into(), error.to_string())
-    };
-    let mut trace = assemble(sources).map_err(unreadable)?.trace;
-    trace.run.add_notice(notices::saved_early());
+    let trace = output.assembly(false).run(sources, Some(notices::saved_early()))?;
     output.save_draft(&trace).map_err(|error| Error::Output(output.path.clone(), error))
 }

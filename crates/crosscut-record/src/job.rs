@@ -36,7 +36,7 @@ use crate::{
     output::{self, Draft, Output},
     perf_maps,
     processes::{self, is_running},
-    rank,
+    rank, read_ahead,
     sampling::SamplerSetup,
     signals::{Arrival, Signals},
     storage::OwnedJournal,
@@ -64,6 +64,9 @@ pub struct Job {
     /// Whether to close the descriptors that the caller inherited, other than standard error, once
     /// the program has them. A pipe then ends when the program closes it, as it would bare.
     pub releases_descriptors: bool,
+    /// Whether [`Saved::trace`] must have the events, however much memory they take. Otherwise a very
+    /// large trace comes as [`Saved::copy`].
+    pub keeps_events: bool,
 }
 
 /// What launching and attaching have in common.
@@ -74,6 +77,7 @@ struct Session {
     signals: Signals,
     /// Those to close once the program has them.
     unwanted_descriptors: Vec<RawFd>,
+    keeps_events: bool,
 }
 
 impl Job {
@@ -86,6 +90,7 @@ impl Job {
             runtime_stacks: false,
             cuda: false,
             releases_descriptors: false,
+            keeps_events: true,
         }
     }
 
@@ -130,7 +135,8 @@ impl Job {
         let Session { owned, output, signals, .. } = &mut session;
         let (users, draft) = thread::scope(|scope| {
             let mut early = listener.map(|it| EarlySave::new(scope, &owned.journal, output, it));
-            let users = follow(child, signals, &mut monitor, early.as_mut());
+            let follow = || follow(child, signals, &mut monitor, early.as_mut());
+            let users = read_ahead::during(&owned.journal, follow);
             (users, early.and_then(EarlySave::finish))
         });
         let (ending, cpu_time) = child.reap();
@@ -180,7 +186,14 @@ impl Session {
             Signals::take(launches).map_err(|error| Error::System("take signals", error))?;
         let owned =
             OwnedJournal::create(&output.path, job.journal_folder.as_deref(), &plan.settings)?;
-        Ok(Self { plan, output, owned, signals, unwanted_descriptors })
+        Ok(Self {
+            plan,
+            output,
+            owned,
+            signals,
+            unwanted_descriptors,
+            keeps_events: job.keeps_events,
+        })
     }
 
     fn survivors_notice(&self, monitor: &Monitor) -> Option<Notice> {
@@ -294,9 +307,9 @@ impl Session {
             let why = "it was removed while the program ran; keep it out of the program's way with --journal-dir";
             return Err(Error::BadJournal(folder.into(), why.into()));
         }
-        let assembled = monitor.assemble(None)?;
-        let is_damaged = assembled.is_damaged;
-        let saved = self.owned.save(assembled, &self.output, draft)?;
+        let made = monitor.assemble(None, self.output.assembly(self.keeps_events))?;
+        let is_damaged = made.is_damaged;
+        let saved = self.owned.save(made, &self.output, draft)?;
         if !is_damaged {
             perf_maps::remove(launch, &saved.trace, folder);
             self.owned.discard();

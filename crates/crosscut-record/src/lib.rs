@@ -2,6 +2,7 @@
 #![cfg(target_os = "linux")]
 
 mod agent;
+mod assembly;
 #[allow(unsafe_code)]
 mod child;
 #[allow(unsafe_code)]
@@ -24,6 +25,7 @@ mod output;
 mod perf_maps;
 mod processes;
 mod rank;
+mod read_ahead;
 mod recording;
 mod recover;
 mod sampling;
@@ -37,5 +39,5 @@ pub use error::Error;
 pub use job::Job;
 pub use options::Options;
 pub use recording::Recording;
-pub use recover::recover;
+pub use recover::{recover, recover_without_events};
 pub use storage::Saved;

@@ -9,7 +9,7 @@
 
 use std::{os::fd::BorrowedFd, time::Duration};
 
-use crosscut_assemble::{Assembled, Sources, assemble};
+use crosscut_assemble::Sources;
 use crosscut_counters::ProcessCounters;
 use crosscut_journal::{Ending, Journal, Launch, Note, monotonic_ns};
 use crosscut_sampler::Sampler;
@@ -19,7 +19,13 @@ use rustix::{
 };
 
 use crate::{
-    Error, child::CpuTime, host, note_writer::NoteWriter, notices, options::Plan,
+    Error,
+    assembly::{Assembly, MadeTrace},
+    child::CpuTime,
+    host,
+    note_writer::NoteWriter,
+    notices,
+    options::Plan,
     sampling::SamplerSetup,
 };
 
@@ -251,7 +257,11 @@ impl Monitor {
     }
 
     /// Makes the trace. `outer` is the journal that the process's threads wrote to, if not this one.
-    pub(crate) fn assemble(mut self, outer: Option<&Journal>) -> Result<Assembled, Error> {
+    pub(crate) fn assemble(
+        mut self,
+        outer: Option<&Journal>,
+        assembly: Assembly,
+    ) -> Result<MadeTrace, Error> {
         let (files, unsampled) = self.sampler.map(Sampler::finish).unwrap_or_default();
         for notice in unsampled {
             self.notes.write_essential(notice.into());
@@ -260,7 +270,6 @@ impl Monitor {
         sources.outer = outer;
         sources.unwritten = self.notes.unwritten;
         sources.symbols = files.into_symbols();
-        assemble(sources)
-            .map_err(|error| Error::BadJournal(self.journal.folder().into(), error.to_string()))
+        assembly.run(sources, None)
     }
 }

@@ -8,6 +8,7 @@ use crosscut_trace::ProfilingVerbosity;
 
 use crate::Error;
 
+const DEFAULT_HERTZ: u32 = 1000;
 /// The kernel's clock events go no faster.
 const MOST_HERTZ: u32 = 100_000;
 
@@ -26,6 +27,10 @@ pub struct Options {
     pub sample_on: Option<String>,
     /// Samples for each second that a thread runs.
     pub frequency_hz: u32,
+    /// Whether to keep to the default frequency even while threads switch so often that it slows
+    /// them. Otherwise an eighth as many samples are taken then, each of eight times the weight. Any
+    /// other frequency is always kept to.
+    pub fixed_frequency: bool,
     /// Whether to record the host stack of each enqueue.
     pub enqueue_stacks: bool,
     /// Whether stacks keep the Python interpreter's own frames. Otherwise their time goes to the
@@ -44,7 +49,8 @@ impl Default for Options {
             events: Vec::new(),
             samples: true,
             sample_on: None,
-            frequency_hz: 1000,
+            frequency_hz: DEFAULT_HERTZ,
+            fixed_frequency: false,
             enqueue_stacks: true,
             interpreter_frames: false,
             delay: Duration::ZERO,
@@ -85,6 +91,10 @@ impl Plan {
         let events = if events.is_empty() { default_events() } else { events };
         let sample_on = options.sample_on.as_deref().map(lookup).transpose()?;
         Ok(Self { options, events, sample_on, settings })
+    }
+
+    pub(crate) fn adapts_frequency(&self) -> bool {
+        self.options.frequency_hz == DEFAULT_HERTZ && !self.options.fixed_frequency
     }
 
     pub(crate) fn period_ns(&self) -> u64 {

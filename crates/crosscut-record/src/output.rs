@@ -17,10 +17,13 @@ use std::{
     time::SystemTime,
 };
 
-use crosscut_trace::{Trace, check_replaceable};
+use crosscut_trace::check_replaceable;
 use rustix::fs::FlockOperation;
 
-use crate::Error;
+use crate::{
+    Error,
+    assembly::{Assembly, MadeTrace},
+};
 
 /// A place that was found fit for a trace.
 pub(crate) struct Output {
@@ -39,7 +42,7 @@ type Identity = (u64, SystemTime);
 
 impl Draft {
     /// Says whether it was still there to be replaced.
-    fn replace(&self, trace: &Trace) -> io::Result<bool> {
+    fn replace(&self, trace: &MadeTrace) -> io::Result<bool> {
         let target = resolved(&self.path);
         let _lock = SaveLock::take(&target);
         if self.identity.is_none() || identity(&target) != self.identity {
@@ -73,8 +76,14 @@ impl Output {
         }
     }
 
+    /// How to make a trace that is to be saved here.
+    pub(crate) fn assembly(&self, keeps_events: bool) -> Assembly<'_> {
+        let spare_folder = (!is_special(&self.path)).then(|| folder_of(&self.path));
+        Assembly { spare_folder, keeps_events }
+    }
+
     /// Gives the path that it used.
-    pub(crate) fn save(&self, trace: &Trace, draft: Option<&Draft>) -> io::Result<PathBuf> {
+    pub(crate) fn save(&self, trace: &MadeTrace, draft: Option<&Draft>) -> io::Result<PathBuf> {
         if let Some(draft) = draft
             && draft.replace(trace)?
         {
@@ -86,7 +95,7 @@ impl Output {
         Ok(path)
     }
 
-    pub(crate) fn save_draft(&self, trace: &Trace) -> io::Result<Draft> {
+    pub(crate) fn save_draft(&self, trace: &MadeTrace) -> io::Result<Draft> {
         let path = self.save(trace, None)?;
         Ok(Draft { identity: identity(&resolved(&path)), path })
     }

@@ -23,7 +23,8 @@ use crosscut_trace::Trace;
 use tempfile::TempDir;
 
 use crate::{
-    Error, Options, host, monitor::Monitor, options::Plan, sampling::SamplerSetup, signals,
+    Error, Options, assembly::Assembly, host, monitor::Monitor, options::Plan,
+    sampling::SamplerSetup, signals,
 };
 
 static IS_RECORDING: AtomicBool = AtomicBool::new(false);
@@ -89,7 +90,8 @@ impl Recording {
             }
             monitor.stop(Ending::Left, None);
             if is_wanted.get() == Some(&true) {
-                monitor.assemble(outer).map(|assembled| assembled.trace)
+                let assembly = Assembly { spare_folder: None, keeps_events: true };
+                monitor.assemble(outer, assembly).map(|made| made.trace)
             } else {
                 Ok(Trace::default())
             }

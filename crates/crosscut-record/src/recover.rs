@@ -6,7 +6,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use crosscut_assemble::{Sources, assemble, launch_of};
+use crosscut_assemble::{Sources, launch_of};
 use crosscut_journal::Launch;
 
 use crate::{Error, Saved, notices, output::Output, perf_maps, processes, storage::OwnedJournal};
@@ -23,6 +23,19 @@ const USUAL_NAME: &str = "run.crosscut";
 ///
 /// If `folder` holds no journal, its recorder is still running, or the trace cannot be saved.
 pub fn recover(folder: &Path, output: Option<&Path>) -> Result<Saved, Error> {
+    run(folder, output, true)
+}
+
+/// The same, but a very large trace is not held in memory, and comes as [`Saved::copy`].
+///
+/// # Errors
+///
+/// As [`recover`].
+pub fn recover_without_events(folder: &Path, output: Option<&Path>) -> Result<Saved, Error> {
+    run(folder, output, false)
+}
+
+fn run(folder: &Path, output: Option<&Path>, keeps_events: bool) -> Result<Saved, Error> {
     let owned = OwnedJournal::take_over(folder)?;
     let launch = launch_of(&owned.journal).unwrap_or_default();
     let output = match output {
@@ -31,13 +44,10 @@ pub fn recover(folder: &Path, output: Option<&Path>) -> Result<Saved, Error> {
     };
 
     let is_in_use = !processes::writers_of(folder).is_empty();
-    let mut assembled = assemble(Sources::new(&owned.journal))
-        .map_err(|error| Error::BadJournal(folder.into(), error.to_string()))?;
-    if is_in_use {
-        assembled.trace.run.add_notice(notices::still_running());
-    }
-    let is_needed = is_in_use || assembled.is_damaged;
-    let mut saved = owned.save(assembled, &output, None)?;
+    let notice = is_in_use.then(notices::still_running);
+    let made = output.assembly(keeps_events).run(Sources::new(&owned.journal), notice)?;
+    let is_needed = is_in_use || made.is_damaged;
+    let mut saved = owned.save(made, &output, None)?;
     if !is_needed {
         perf_maps::remove(&launch, &saved.trace, owned.journal.folder());
         if !owned.discard() {

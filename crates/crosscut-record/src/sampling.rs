@@ -34,7 +34,8 @@ impl SamplerSetup {
                     Err(cause) => notes.push(notices::cannot_sample_on(event, &cause).into()),
                 }
             }
-            let cpu_time = Trigger::CpuTime { period_ns: plan.period_ns() };
+            let cpu_time =
+                Trigger::CpuTime { period_ns: plan.period_ns(), adapts: plan.adapts_frequency() };
             notes.push(match on_event {
                 Some(sampling) => sampling,
                 None => start_sampling(&mut sampler, plan, CPU_CLOCK, cpu_time)?,

@@ -6,13 +6,15 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use crosscut_assemble::{Assembled, launch_of};
+use crosscut_assemble::launch_of;
 use crosscut_journal::{Journal, Settings};
 use crosscut_trace::Trace;
 use rustix::fs::{FallocateFlags, FlockOperation};
 
 use crate::{
-    Error, host,
+    Error,
+    assembly::MadeTrace,
+    host,
     output::{Draft, Output, folder_of, is_special, numbered},
 };
 
@@ -28,6 +30,10 @@ pub struct Saved {
     pub path: PathBuf,
     /// What it holds.
     pub trace: Trace,
+    /// If the events were not asked for and are very many, `trace` has none, and may lack their
+    /// details. This is then the whole
+    /// trace, in a file without a name, for a [`Reader`](crosscut_trace::Reader).
+    pub copy: Option<File>,
     /// What the user should be told about the files, such as why `path` is not the one asked for.
     pub remarks: Vec<String>,
     /// Whether the caller was sent SIGINT, and the program did not deal with it. A command-line tool
@@ -101,13 +107,13 @@ impl OwnedJournal {
     /// Writes the trace. The journal is kept until [`discard`](Self::discard).
     pub(crate) fn save(
         &self,
-        assembled: Assembled,
+        made: MadeTrace,
         output: &Output,
         draft: Option<&Draft>,
     ) -> Result<Saved, Error> {
         let journal = self.journal.folder();
         let _ = fs::remove_file(journal.join(BALLAST_FILE));
-        let path = output.save(&assembled.trace, draft).map_err(|cause| Error::Unsaved {
+        let path = output.save(&made, draft).map_err(|cause| Error::Unsaved {
             output: output.path.clone(),
             journal: journal.into(),
             cause,
@@ -119,10 +125,10 @@ impl OwnedJournal {
                 "{taken} was written by something else meanwhile, and is left alone"
             ));
         }
-        if assembled.is_damaged {
+        if made.is_damaged {
             remarks.push(format!("part of the journal was lost, so {} is kept", journal.display()));
         }
-        Ok(Saved { path, trace: assembled.trace, remarks, was_interrupted: false })
+        Ok(Saved { path, trace: made.trace, copy: made.file, remarks, was_interrupted: false })
     }
 
     /// Removes the journal, and says whether it could.

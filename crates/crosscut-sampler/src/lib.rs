@@ -12,6 +12,7 @@ mod perf;
 mod polling;
 mod proc;
 mod python;
+mod rate;
 mod records;
 #[allow(unsafe_code)]
 mod rings;

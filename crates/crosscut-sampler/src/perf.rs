@@ -15,6 +15,7 @@ use rustix::{event::epoll, io::Errno};
 use crate::{
     Change, Files, Observation, Sampler, notices,
     proc::{name_of, threads_of},
+    rate::{Rate, SLOWDOWN},
     records::Reader,
     rings::Rings,
     switches::Switches,
@@ -48,6 +49,8 @@ pub enum Trigger {
     CpuTime {
         /// How long.
         period_ns: u64,
+        /// Whether to take fewer samples, of more weight, while threads switch very often.
+        adapts: bool,
     },
     /// An event has happened often enough to give about this many samples a second.
     Event(PerfEvent, u32),
@@ -77,6 +80,9 @@ pub struct PerfSampler {
     alarm: OwnedFd,
     reader: Reader,
     switches: Option<Switches>,
+    is_sampling: bool,
+    /// `None` if it cannot change.
+    rate: Option<Rate>,
     /// The threads that were running already, and are yet to be described.
     unmet: Vec<ThreadAt>,
     notices: Vec<Notice>,
@@ -137,6 +143,8 @@ impl PerfSampler {
             changes,
             samples,
             switches,
+            is_sampling: false,
+            rate: None,
             alarm,
             reader,
             unmet,
@@ -199,19 +207,17 @@ impl PerfSampler {
     pub fn sample(&mut self, trigger: Trigger, is_on: bool) -> Result<bool, Refusal> {
         let mut event = inherited(&self.target, is_on);
         event
-            .sample(SampleFlag::REGS_USER | SampleFlag::STACK_USER)
+            .sample(SampleFlag::REGS_USER | SampleFlag::STACK_USER | SampleFlag::PERIOD)
             .sample_regs_user(Registers::PERF_MASK);
         let (what, kernel_choices) = match trigger {
-            Trigger::CpuTime { period_ns } => {
+            Trigger::CpuTime { period_ns, .. } => {
                 event.sample_period(period_ns);
+                self.reader.waiting.period_ns = Some(period_ns);
                 self.reader.tree.pace.period_ns = period_ns;
                 (cpu_clock(), vec![true, false])
             }
             Trigger::Event(what, hertz) => {
-                event
-                    .sample(SampleFlag::PERIOD)
-                    .sample_frequency(hertz.into())
-                    .exclude_user(!what.user);
+                event.sample_frequency(hertz.into()).exclude_user(!what.user);
                 (what, vec![what.kernel])
             }
         };
@@ -225,7 +231,31 @@ impl PerfSampler {
                     .map(|()| includes_kernel)
             });
         }
-        outcome.map_err(|error| Refusal::new(&error, what))
+        let includes_kernel = outcome.map_err(|error| Refusal::new(&error, what))?;
+        self.is_sampling = is_on;
+        if let Trigger::CpuTime { period_ns, adapts: true } = trigger {
+            event.sample_period(period_ns * SLOWDOWN).exclude_kernel(!includes_kernel);
+            event.enabled(false).enable_on_exec(false);
+            // Without the slow timer, the rate stays as it is.
+            let added = self.samples.add_substitute(&mut event, &self.cpus, &self.threads);
+            self.rate = added.ok().map(|()| Rate::Full);
+        }
+        Ok(includes_kernel)
+    }
+
+    fn adapt_rate(&mut self, now_ns: u64) {
+        let Some((rate, switches)) = self.rate.zip(self.switches.as_mut()) else { return };
+        let chosen = switches.load.choose(now_ns, self.reader.tree.pace.period_ns);
+        if chosen.is_some_and(|chosen| chosen != rate) {
+            self.rate = chosen;
+            self.enable_timers();
+        }
+    }
+
+    fn enable_timers(&mut self) {
+        let is_reduced = self.rate == Some(Rate::Reduced);
+        self.samples.set_enabled(self.is_sampling && !is_reduced);
+        self.samples.set_substitute_enabled(self.is_sampling && is_reduced);
     }
 
     fn open_samples(
@@ -302,6 +332,7 @@ impl Sampler for PerfSampler {
             switches.report(now_ns, sink);
             switches.report_stacks(&mut self.reader.tree, sink);
         }
+        self.adapt_rate(now_ns);
     }
 
     fn glance_within_ns(&mut self) -> Option<u64> {
@@ -317,7 +348,8 @@ impl Sampler for PerfSampler {
     }
 
     fn set_sampling(&mut self, is_on: bool) {
-        self.samples.set_enabled(is_on);
+        self.is_sampling = is_on;
+        self.enable_timers();
         if let Some(switches) = &mut self.switches {
             switches.set_enabled(is_on, self.reader.tree.threads());
         }

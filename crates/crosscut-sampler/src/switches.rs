@@ -23,6 +23,7 @@ use crate::{
     blocked::BlockedStacks,
     notices,
     proc::is_blocked,
+    rate::SwitchLoad,
     rings::Rings,
     tree::{Sink, ThreadAt, Tree},
 };
@@ -43,6 +44,7 @@ pub(crate) struct Switches {
     stacks: Option<BlockedStacks>,
     is_on: bool,
     lost: u64,
+    pub(crate) load: SwitchLoad,
 }
 
 #[derive(Clone, Copy)]
@@ -55,6 +57,7 @@ impl Switches {
     pub(crate) fn new(rings: Rings, wants_stacks: bool, is_on: bool) -> Self {
         Self {
             latest_ns: vec![0; rings.rings.len()],
+            load: SwitchLoad::new(rings.rings.len()),
             rings,
             unreported: Vec::new(),
             threads: HashMap::default(),
@@ -128,7 +131,8 @@ impl Switches {
     }
 
     fn collect(&mut self, sink: Sink<'_>) {
-        for (ring, latest_ns) in self.rings.rings.iter_mut().zip(&mut self.latest_ns) {
+        let rings = self.rings.rings.iter_mut().zip(&mut self.latest_ns);
+        for (cpu, (ring, latest_ns)) in rings.enumerate() {
             while let Some(record) = ring.next_record() {
                 let Some(writer) = writer_of(&record.to_contiguous()) else { continue };
                 let has = |flag: u32| u32::from(record.misc()) & flag != 0;
@@ -139,15 +143,22 @@ impl Switches {
                         true if has(PERF_RECORD_MISC_SWITCH_OUT_PREEMPT) => RunState::Preempted,
                         true => RunState::Blocked,
                     };
+                    if state == RunState::Running {
+                        self.load.note_arrival(cpu, writer.tid);
+                    } else if previous_ns > 0 {
+                        self.load.note_running(writer.time_ns.saturating_sub(previous_ns));
+                    }
                     self.unreported.push((writer, Event::Entered(state)));
                     continue;
                 }
                 match record.parse_record() {
                     Ok(Record::Fork(fork)) => {
+                        self.load.note_start();
                         let child = ThreadAt { pid: fork.pid, tid: fork.tid, ..writer };
                         self.unreported.push((child, Event::Entered(RunState::Preempted)));
                     }
                     Ok(Record::Exit(exit)) => {
+                        self.load.note_end(exit.tid);
                         let ended = ThreadAt { pid: exit.pid, tid: exit.tid, ..writer };
                         self.unreported.push((ended, Event::Entered(RunState::Unknown)));
                     }

@@ -33,6 +33,8 @@ pub(crate) struct Waiting {
     /// When the rings were last read, and whether that may have left samples in them.
     collected_ns: u64,
     was_full: bool,
+    /// The CPU time that one unit of weight stands for, if samples are taken on a clock.
+    pub(crate) period_ns: Option<u64>,
     pub(crate) lost: u64,
     pub(crate) was_throttled: bool,
 }
@@ -47,7 +49,7 @@ impl Waiting {
                 && let Some(record) = ring.next_record()
             {
                 match record.parse_record() {
-                    Ok(Record::Sample(sample)) => match RawSample::of(&sample) {
+                    Ok(Record::Sample(sample)) => match RawSample::of(&sample, self.period_ns) {
                         Some(sample) => {
                             self.bytes += sample.bytes();
                             samples.push_back(sample);
@@ -92,11 +94,12 @@ impl Waiting {
 }
 
 impl RawSample {
-    fn of(sample: &data::Sample<'_>) -> Option<Self> {
+    fn of(sample: &data::Sample<'_>, period_ns: Option<u64>) -> Option<Self> {
+        let weight = sample.period()? / period_ns.unwrap_or(1);
         let registers = sample.regs_user();
         Some(Self {
             thread: ThreadAt { time_ns: sample.time()?, pid: sample.pid()?, tid: sample.tid()? },
-            weight: sample.period().map_or(1, |events| events.try_into().unwrap_or(u32::MAX)),
+            weight: weight.try_into().unwrap_or(u32::MAX),
             registers: registers.and_then(|registers| Registers::from_perf(&registers.regs)),
             stack: sample.stack_user().unwrap_or_default().to_vec(),
         })

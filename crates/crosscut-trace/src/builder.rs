@@ -12,8 +12,8 @@ use foldhash::{HashSet, fast::RandomState};
 use hashbrown::HashTable;
 
 use crate::{
-    Event, EventId, Events, Id, Label, Location, Notice, Row, Run, StackId, Trace,
-    parts::INDEXED_PARTS,
+    Event, EventId, Events, Id, Label, Location, Notice, ProfilingVerbosity, Row, Run, StackId,
+    Trace, lower, parts::INDEXED_PARTS,
 };
 
 /// Builds a [`Trace`], storing each function, label, operation, site and detail once.
@@ -144,6 +144,12 @@ impl Builder {
     /// trace out of memory.
     pub fn take_events(&mut self) -> Events {
         std::mem::take(&mut self.trace.events)
+    }
+
+    /// The same, as [`Trace::lower_verbosity`] will leave them when it lowers the tables to `level`.
+    pub fn take_events_at(&mut self, level: ProfilingVerbosity) -> Events {
+        lower::lower_events(&mut self.trace, level);
+        self.take_events()
     }
 
     /// The trace.

@@ -1,16 +1,20 @@
 //! The trace file: a header, then checksummed, compressed sections.
 
+mod condense;
 mod decode;
 mod error;
 mod format1;
 mod load;
+mod ranking;
 mod reader;
 mod recent;
 mod replace;
 mod section;
 mod write;
 
+pub use condense::{OTHER_KERNELS, OTHER_SPANS};
 pub use error::ReadError;
+pub use ranking::Ranking;
 pub use reader::Reader;
 pub use replace::{check_replaceable, holds_trace, replace_file};
 pub use write::Writer;

@@ -36,7 +36,8 @@ pub use crosscut_verbosity::ProfilingVerbosity;
 pub use dependency::{Dependency, EventId};
 pub use events::Events;
 pub use file::{
-    FORMAT_VERSION, ReadError, Reader, Writer, check_replaceable, holds_trace, replace_file,
+    FORMAT_VERSION, OTHER_KERNELS, OTHER_SPANS, Ranking, ReadError, Reader, Writer,
+    check_replaceable, holds_trace, replace_file,
 };
 pub use host::{Activity, Call, Mark, Sample, Span, ThreadState};
 pub use lower::RaiseError;

@@ -37,20 +37,42 @@ impl Trace {
             // An argument can be a kernel's name, or a whole script.
             self.run.command.truncate(1);
         }
-        let mut lowering = LowerParts { trace: self, level, removed_rows: false };
-        let Ok(()) = parts::visit_tables(&mut lowering);
-        if lowering.removed_rows {
-            let Ok(()) = parts::visit_series(&mut lowering);
-        }
+        lower_events(self, level);
+        let Ok(()) = parts::visit_tables(&mut LowerParts { trace: self, level });
         Ok(())
+    }
+}
+
+/// Events have no text of their own, so they change only if a table is to lose its rows.
+pub(crate) fn lower_events(trace: &mut Trace, level: ProfilingVerbosity) {
+    if parts::visit_tables(&mut FindRowsAbove { trace, level }).is_err() {
+        let Ok(()) = parts::visit_series(&mut LowerParts { trace, level });
+    }
+}
+
+/// Stops at the first table or tree that has rows which `level` does not allow.
+struct FindRowsAbove<'a> {
+    trace: &'a Trace,
+    level: ProfilingVerbosity,
+}
+
+impl PartVisitor for FindRowsAbove<'_> {
+    type Error = ();
+
+    fn table<T: Row>(&mut self) -> Result<(), ()> {
+        let is_fit = self.level.allows(T::LEAST_VERBOSITY) || T::table(self.trace).is_empty();
+        is_fit.then_some(()).ok_or(())
+    }
+
+    fn tree<F: TreeFrame>(&mut self) -> Result<(), ()> {
+        let is_fit = self.level.allows(F::LEAST_VERBOSITY) || F::tree(self.trace).is_empty();
+        is_fit.then_some(()).ok_or(())
     }
 }
 
 struct LowerParts<'a> {
     trace: &'a mut Trace,
     level: ProfilingVerbosity,
-    /// Events have no text of their own, so they change only if a table lost rows.
-    removed_rows: bool,
 }
 
 impl PartVisitor for LowerParts<'_> {
@@ -59,7 +81,6 @@ impl PartVisitor for LowerParts<'_> {
     fn table<T: Row>(&mut self) -> Result<(), Infallible> {
         let table = T::table_mut(self.trace);
         if !self.level.allows(T::LEAST_VERBOSITY) {
-            self.removed_rows |= !table.is_empty();
             *table = Default::default();
         }
         for row in table.rows_mut() {
@@ -71,7 +92,6 @@ impl PartVisitor for LowerParts<'_> {
     fn tree<F: TreeFrame>(&mut self) -> Result<(), Infallible> {
         let tree = F::tree_mut(self.trace);
         if !self.level.allows(F::LEAST_VERBOSITY) {
-            self.removed_rows |= !tree.is_empty();
             *tree = Default::default();
         }
         Ok(())

@@ -30,8 +30,8 @@ pub trait Source: Sealed {
     /// Leaves out, from now on, the events that `selection` does not keep.
     fn retain(&mut self, selection: Selection);
 
-    /// Visits, in order, the events of type `T` in each chunk whose times overlap `range_ns`. So it
-    /// visits every event that reaches into the range, and may visit others.
+    /// Visits, in order, every event of type `T` that reaches into `range_ns`. It may also visit
+    /// others that are stored near those.
     ///
     /// # Errors
     ///

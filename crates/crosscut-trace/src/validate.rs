@@ -31,7 +31,7 @@ impl Trace {
     /// If a handle points at no row, a command's site has no queue, a time is past 2^56 ns, an
     /// interval ends before it starts, or a command's stages are out of order.
     pub fn checked(mut self) -> Result<Self, Contradiction> {
-        let bounds = Bounds::check_tables(&mut self)?;
+        let bounds = Bounds::check_tables(&mut self, [0; INDEXED_PARTS])?;
         parts::visit_series(&mut CheckSeries { trace: &self, bounds })?;
         Ok(self)
     }
@@ -46,13 +46,17 @@ pub(crate) struct Bounds {
 }
 
 impl Bounds {
-    /// Checks all of `trace` but its events, and gives the means to check those.
-    pub(crate) fn check_tables(trace: &mut Trace) -> Result<Self, Contradiction> {
+    /// Checks all of `trace` but its events, and gives the means to check those. Each table has
+    /// `rows_left` more rows in its file, which refer to nothing.
+    pub(crate) fn check_tables(
+        trace: &mut Trace,
+        rows_left: [usize; INDEXED_PARTS],
+    ) -> Result<Self, Contradiction> {
         if trace.run.duration_ns > LATEST_NS {
             return Err(Contradiction("run"));
         }
         let site_has_queue = trace.sites.rows().iter().map(|site| site.queue.is_some()).collect();
-        let bounds = Self { lengths: [0; INDEXED_PARTS], site_has_queue };
+        let bounds = Self { lengths: rows_left, site_has_queue };
         let mut tables = CheckTables { trace, bounds };
         parts::visit_tables(&mut tables)?;
         Ok(tables.bounds)
@@ -78,7 +82,7 @@ impl PartVisitor for CheckTables<'_> {
 
     fn table<T: Row>(&mut self) -> Result<(), Contradiction> {
         let rows = T::table_mut(self.trace).rows_mut();
-        self.bounds.lengths[T::PLACE] = rows.len();
+        self.bounds.lengths[T::PLACE] += rows.len();
         rows.iter_mut().try_for_each(|row| self.bounds.check(row))
     }
 

@@ -87,6 +87,14 @@ pub struct Detail {
     pub fields: Vec<(String, String)>,
 }
 
+impl Detail {
+    /// The fields that give a launch's size, in OpenCL and in CUDA.
+    pub fn size_fields(&self) -> impl Iterator<Item = &(String, String)> {
+        const NAMES: [&str; 4] = ["global size", "local size", "grid", "block"];
+        self.fields.iter().filter(|(name, _)| NAMES.contains(&name.as_str()))
+    }
+}
+
 row! {
     /// A network layer from an imported profile, which has totals but no start times.
     pub struct Layer {

@@ -2,6 +2,7 @@
 
 use std::cmp::Ordering;
 
+use crosscut_trace::{OTHER_KERNELS, OTHER_SPANS};
 use serde::Serialize;
 
 use crate::{
@@ -148,7 +149,9 @@ impl Change {
     pub(super) fn judge(&mut self, threshold: f64, whole: Option<u64>) {
         let growth = self.after.unwrap_or(0).saturating_sub(self.before.unwrap_or(0));
         let few = self.before_count.min(self.after_count).is_none_or(|count| count < 5);
+        // A row that stands for many names has none that matters.
         self.regression = self.status == Status::Slower
+            && ![OTHER_KERNELS, OTHER_SPANS].contains(&self.name.as_str())
             && !self.within_noise
             && self.percent.is_none_or(|percent| percent > threshold)
             && growth >= whole.unwrap_or(0) / if few { 20 } else { 100 };

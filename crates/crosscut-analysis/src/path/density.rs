@@ -6,6 +6,8 @@ use crosscut_trace::{Call, Class, Command, Id, Launch, Outcome, Site, ThreadStat
 const STRIDE: u64 = 1023;
 /// A slice has about this many times that many nodes, which take some 10 MB.
 const STRIDES_PER_SLICE: usize = 64;
+/// What a slice starts from takes 30 KB, and is kept. So a very long trace has longer slices.
+const MOST_SLICES: usize = 1000;
 
 #[derive(Default)]
 pub(crate) struct Density {
@@ -61,8 +63,8 @@ impl Density {
     /// The times at which one slice ends and the next begins, in order.
     pub(super) fn boundaries(mut self) -> Vec<u64> {
         self.times_ns.sort_unstable();
-        let mut boundaries: Vec<_> =
-            self.times_ns.into_iter().step_by(STRIDES_PER_SLICE).skip(1).collect();
+        let strides = STRIDES_PER_SLICE.max(self.times_ns.len() / MOST_SLICES);
+        let mut boundaries: Vec<_> = self.times_ns.into_iter().step_by(strides).skip(1).collect();
         boundaries.dedup();
         boundaries
     }

@@ -5,7 +5,10 @@ use crosscut_names::{HostMemory, Work};
 use crosscut_trace::{Builder, Class, Detail, Id, Operation};
 use foldhash::HashMap;
 
-use crate::labels::{LOST_NAME, Labels};
+use crate::{
+    details::Details,
+    labels::{LOST_NAME, Labels},
+};
 
 /// Stands for all the commands of a graph's launch, if they were never delivered.
 const WHOLE_GRAPH: &str = "[CUDA graph]";
@@ -29,6 +32,7 @@ impl Operations {
         &mut self,
         work: DeviceWork,
         labels: &Labels,
+        details: &mut Details,
         builder: &mut Builder,
     ) -> Described {
         *self.by_work.entry(work).or_insert_with(|| {
@@ -46,7 +50,7 @@ impl Operations {
                 }
                 _ => (builder.add(Operation::new(LOST_NAME, Class::Other)), None),
             };
-            Described { operation, detail: detail.map(|detail| builder.add(detail)) }
+            Described { operation, detail: detail.and_then(|detail| details.add(&detail)) }
         })
     }
 }

@@ -53,8 +53,8 @@ fn take_of<'a, T>(records: &mut &'a [Delivered<T>], launch: Option<usize>) -> &'
     records.split_off(..count).unwrap_or_default()
 }
 
-fn row_of<'a>(call: &CudaCall, around: Surroundings<'a>) -> &'a CallRow {
-    &around.streams.rows[&call.written_in].calls[call.row]
+fn row_of(call: &CudaCall, around: Surroundings) -> CallRow {
+    around.streams.rows[&call.written_in].calls.at(call.row)
 }
 
 fn is_refused(call: &CudaCall, around: Surroundings<'_>) -> bool {

@@ -4,6 +4,7 @@
 mod commands;
 mod dependencies;
 mod generated_code;
+mod overflow;
 mod script;
 mod states;
 mod threads;

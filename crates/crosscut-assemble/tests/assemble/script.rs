@@ -4,7 +4,7 @@
 
 use std::fs;
 
-use crosscut_assemble::{Assembled, Sources, assemble};
+use crosscut_assemble::{Assembled, Overflow, Sources, assemble};
 use crosscut_journal::{
     Change, Class, CommandId, Device, DeviceTimes, Ending, Journal, Label, Launch, Note, Outcome,
     Queue, Record, RunState, Site, SpanId, TickPair, Wakers,
@@ -20,6 +20,8 @@ const START_NS: u64 = 5_000_000_000;
 const DURATION_US: u64 = 100_000;
 /// How far the device's clock is ahead of the host's.
 const DEVICE_AHEAD_NS: u64 = 777_000_000_000;
+
+const CHUNK_WORDS: usize = 8192;
 
 const RECORD: u64 = 0;
 const BEGIN: u64 = 1;
@@ -117,7 +119,11 @@ impl Script {
         result
     }
 
-    pub(crate) fn assemble(mut self) -> Assembled {
+    pub(crate) fn assemble(self) -> Assembled {
+        self.assemble_with(None)
+    }
+
+    pub(crate) fn assemble_with(mut self, overflow: Option<Overflow>) -> Assembled {
         self.note(Note::Ended(host_ns(DURATION_US), Ending::Exited(0)));
         let folder = tempfile::tempdir().unwrap();
         let write = |name: &str, words: &[u64]| {
@@ -130,10 +136,16 @@ impl Script {
         write("control", &control);
         for Stream { id, words, .. } in &self.streams {
             let signature = u64::from_le_bytes(*b"XCUTSTRM");
-            let header = [signature, 1, words.len() as u64, START_NS, START_NS, 0, 0, 0];
-            write(&format!("{id}.stream"), &[&header, &words[..]].concat());
+            let (stored, live) = words.split_at(words.len() / CHUNK_WORDS * CHUNK_WORDS);
+            let state = (stored.len() << 16 | live.len()) as u64;
+            let mut file = [&[signature, 1, state, START_NS, START_NS, 0, 0, 0], live].concat();
+            file.resize(2 * CHUNK_WORDS, 0);
+            write(&format!("{id}.stream"), &[&file, stored].concat());
         }
-        assemble(Sources::new(&Journal::open_to_read(folder.path()).unwrap())).unwrap()
+        let journal = Journal::open_to_read(folder.path()).unwrap();
+        let mut sources = Sources::new(&journal);
+        sources.overflow = overflow;
+        assemble(sources).unwrap()
     }
 
     /// The trace, as it is once it has been saved and opened.

@@ -83,10 +83,11 @@ fn the_page_does_not_grow_with_the_names_and_says_what_it_left_out() {
         let start_ns = index * 10 * US;
         trace.events.spans.push(Span::new(Id::at(0), scope, start_ns, start_ns + 5 * US));
     }
-    let script = "return [await text('#spans h2 small'), await text('#timeline h2 small')];";
+    let script = "return [await text('#spans h2 small'), await text('#timeline h2 small'), await text('.caution')];";
     let (bytes, answer) = play_with(&trace, &[], script);
     assert!(bytes < 2_000_000, "{bytes}");
-    assert_eq!(answer[0], "the first 2,000 of 100,000 rows; report --json has them all");
+    assert_eq!(answer[0], "the first 2,000 of 50,001 rows; report --json has them all");
+    assert!(answer[2].as_str().unwrap().contains("50000 span names as [other spans]"), "{answer}");
     assert!(answer[1].as_str().unwrap().contains("are merged"), "{answer}");
 }
 

@@ -8,6 +8,7 @@ mod html;
 mod import;
 mod import_gpu;
 mod manual;
+mod many_names;
 mod merge;
 mod parquet;
 mod profiler_cli;

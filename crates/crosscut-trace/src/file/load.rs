@@ -3,6 +3,8 @@
 //! Events can come before the tables that they refer to, so they cannot be checked as they arrive.
 //! This pass therefore decodes only the run and the tables. It hands the series' sections to its
 //! caller, still compressed, and ends with the [`Decoder`] for them.
+//!
+//! The *bulky* tables, which grow with a program's names, can be left to the caller too.
 
 use std::{
     fs::File,
@@ -19,8 +21,8 @@ use super::{
     section::{Section, SectionReader},
 };
 use crate::{
-    Event, Events, Notice, Row, Run, Trace, notices,
-    parts::{self, PartVisitor, TreeFrame},
+    Detail, Event, Events, Label, Notice, Operation, Row, Run, Trace, notices,
+    parts::{self, INDEXED_PARTS, PartVisitor, TreeFrame},
     validate::Bounds,
     wire::{Chunk, Columns, Node, NoticeRow, RunRow},
 };
@@ -48,19 +50,29 @@ impl Trace {
     pub fn read(input: impl Read) -> Result<Self, ReadError> {
         let mut sections = Vec::new();
         let (mut trace, decoder) =
-            load_tables(input, |section, stored| sections.push((section, stored)))?;
+            load_tables(input, Bulky::Load, |section, stored| sections.push((section, stored)))?;
         parts::visit_series(&mut LoadEvents { decoder, sections, events: &mut trace.events })?;
         Ok(trace)
     }
 }
 
+/// What becomes of the labels, the operations and the details.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(super) enum Bulky {
+    #[default]
+    Load,
+    /// They are only counted, and their sections are treated as those of a series.
+    Leave,
+}
+
 /// Gives the trace without its events. `keep` is given each section of a series.
 pub(super) fn load_tables(
     input: impl Read,
+    bulky: Bulky,
     mut keep: impl FnMut(Section, Vec<u8>),
 ) -> Result<(Trace, Decoder), ReadError> {
     let mut sections = SectionReader::new(input)?;
-    let mut loader = Loader { version: sections.version, ..Loader::default() };
+    let mut loader = Loader { version: sections.version, bulky, ..Loader::default() };
     loop {
         let (section, stored) = sections.next()?;
         if section.contents.tag == END {
@@ -85,6 +97,9 @@ enum Holds {
 #[derive(Default)]
 struct Loader {
     version: u32,
+    bulky: Bulky,
+    /// For each table, how many of its rows were left out.
+    rows_left: [usize; INDEXED_PARTS],
     trace: Trace,
     run: Option<Run>,
     notices: Vec<Notice>,
@@ -112,7 +127,7 @@ impl Loader {
         for notice in self.notices.into_iter().chain(skipped) {
             trace.run.add_notice(notice);
         }
-        let bounds = Bounds::check_tables(&mut trace)?;
+        let bounds = Bounds::check_tables(&mut trace, self.rows_left)?;
         let decoder = Decoder { version: self.version, origin: trace.run.origin, bounds };
         Ok((trace, decoder))
     }
@@ -143,39 +158,22 @@ impl LoadSection<'_> {
         true
     }
 
-    fn format_2_rows<T: Columns>(&self) -> Result<Vec<T>, ReadError> {
-        let payload = self.section.decompress(self.stored)?;
-        let contents = self.section.contents;
-        let chunk = Chunk::from_payload::<T>(contents.rows as usize, contents.columns, &payload)
-            .ok_or_else(|| self.section.senseless())?;
-        check_row_limit(chunk.rows())?;
-        let mut decoded = chunk.decode();
-        let rows = decoded.by_ref().collect();
-        if decoded.is_used_up() { Ok(rows) } else { Err(self.section.senseless()) }
-    }
-
-    fn format_1_rows<T: DeserializeOwned>(&self) -> Result<Vec<T>, ReadError> {
-        let mut rows = Vec::new();
-        for row in format1::rows(&self.section.decompress(self.stored)?) {
-            rows.push(row.ok_or_else(|| self.section.senseless())?);
-            check_row_limit(rows.len())?;
-        }
-        Ok(rows)
-    }
-
     fn rows<T: Columns + DeserializeOwned>(&self) -> Result<Vec<T>, ReadError> {
-        if self.loader.version == 1 { self.format_1_rows() } else { self.format_2_rows() }
+        table_rows(self.loader.version, self.section, self.stored)
     }
 
     fn run(&mut self) -> Result<(), ReadError> {
         if self.claim::<NoticeRow>(Holds::Table) {
-            let rows = self.format_2_rows()?;
+            let rows = format_2_rows(self.section, self.stored)?;
             self.loader.notices.extend(rows.into_iter().map(NoticeRow::into_notice));
             check_row_limit(self.loader.notices.len())?;
         } else if self.claim::<RunRow>(Holds::Table) {
             let mut runs: Vec<Option<Run>> = match self.loader.version {
-                1 => self.format_1_rows()?.into_iter().map(Some).collect(),
-                _ => self.format_2_rows()?.into_iter().map(RunRow::into_run).collect(),
+                1 => format_1_rows(self.section, self.stored)?.into_iter().map(Some).collect(),
+                _ => format_2_rows(self.section, self.stored)?
+                    .into_iter()
+                    .map(RunRow::into_run)
+                    .collect(),
             };
             let is_only_run = runs.len() == 1 && self.loader.run.is_none();
             let run = runs.pop().flatten().filter(|_| is_only_run);
@@ -191,6 +189,15 @@ impl PartVisitor for LoadSection<'_> {
     fn table<T: Row>(&mut self) -> Result<(), ReadError> {
         if !self.claim::<T>(Holds::Table) {
             return Ok(());
+        }
+        let is_bulky = [Label::TAG, Operation::TAG, Detail::TAG].contains(&T::TAG);
+        if is_bulky && self.loader.bulky == Bulky::Leave {
+            self.holds = Holds::Series;
+            self.loader.rows_left[T::PLACE] += match self.loader.version {
+                1 => self.rows::<T>()?.len(),
+                _ => self.section.contents.rows as usize,
+            };
+            return check_row_limit(self.loader.rows_left[T::PLACE]);
         }
         let rows = self.rows::<T>()?;
         let table = T::table_mut(&mut self.loader.trace);
@@ -222,6 +229,38 @@ impl PartVisitor for LoadSection<'_> {
         self.claim::<T>(Holds::Series);
         Ok(())
     }
+}
+
+/// Decodes one section of a table.
+pub(super) fn table_rows<T: Columns + DeserializeOwned>(
+    version: u32,
+    section: &Section,
+    stored: &[u8],
+) -> Result<Vec<T>, ReadError> {
+    if version == 1 { format_1_rows(section, stored) } else { format_2_rows(section, stored) }
+}
+
+fn format_2_rows<T: Columns>(section: &Section, stored: &[u8]) -> Result<Vec<T>, ReadError> {
+    let payload = section.decompress(stored)?;
+    let contents = section.contents;
+    let chunk = Chunk::from_payload::<T>(contents.rows as usize, contents.columns, &payload)
+        .ok_or_else(|| section.senseless())?;
+    check_row_limit(chunk.rows())?;
+    let mut decoded = chunk.decode();
+    let rows = decoded.by_ref().collect();
+    if decoded.is_used_up() { Ok(rows) } else { Err(section.senseless()) }
+}
+
+fn format_1_rows<T: DeserializeOwned>(
+    section: &Section,
+    stored: &[u8],
+) -> Result<Vec<T>, ReadError> {
+    let mut rows = Vec::new();
+    for row in format1::rows(&section.decompress(stored)?) {
+        rows.push(row.ok_or_else(|| section.senseless())?);
+        check_row_limit(rows.len())?;
+    }
+    Ok(rows)
 }
 
 fn check_row_limit(rows: usize) -> Result<(), ReadError> {

@@ -10,13 +10,18 @@ use std::{
 
 use super::{
     ReadError,
+    condense::{BulkyRows, Renumbering, condense},
     decode::Decoder,
-    load::load_tables,
-    recent::{Decoded, Recent, is_worth_keeping},
+    load::{Bulky, load_tables, table_rows},
+    ranking::{Costs, Ranking},
+    recent::{Blocks, Decoded, Recent, is_worth_keeping},
     section::Section,
 };
 use crate::{
-    Event, ProfilingVerbosity, RaiseError, Selection, Source, Trace, lower::Lower, select::Select,
+    Event, Events, ProfilingVerbosity, RaiseError, Row, Selection, Source, Trace,
+    lower::Lower,
+    parts::{self, PartVisitor},
+    select::Select,
     source::Sealed,
 };
 
@@ -41,6 +46,7 @@ pub struct Reader<R = File> {
     sections: Vec<Section>,
     decoder: Decoder,
     recent: Recent,
+    renumbering: Option<Renumbering>,
     lowered_to: Option<ProfilingVerbosity>,
     selections: Vec<Selection>,
 }
@@ -63,11 +69,79 @@ impl<R: Read + Seek> Reader<R> {
     ///
     /// If `input` cannot be read, or is not a whole trace. Events that contradict the tables are
     /// found only as they are visited.
-    pub fn new(mut input: R) -> Result<Self, ReadError> {
+    pub fn new(input: R) -> Result<Self, ReadError> {
+        Self::load(input, Bulky::Load)
+    }
+
+    /// The same, but only the names of spans and kernels for which `keeps` is true are told apart. It is
+    /// given each with its rank, from 0. The others are all called [`OTHER_SPANS`](crate::OTHER_SPANS) or
+    /// [`OTHER_KERNELS`](crate::OTHER_KERNELS), and beyond the first 50,000 details only sizes are kept.
+    /// A notice says so. No event is lost.
+    ///
+    /// ```no_run
+    /// use std::fs::File;
+    ///
+    /// use crosscut_trace::{Ranking, Reader};
+    ///
+    /// let file = File::open("run.crosscut")?;
+    /// let first_thousand = |_: &str, rank: usize| rank < 1000;
+    /// let ranking = Reader::condensed(&file, &Ranking::default(), first_thousand)?.rank_by_cost()?;
+    /// let costliest = Reader::condensed(&file, &ranking, first_thousand)?;
+    /// # Ok::<(), crosscut_trace::ReadError>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// As [`new`](Self::new).
+    pub fn condensed(
+        input: R,
+        ranking: &Ranking,
+        keeps: impl FnMut(&str, usize) -> bool,
+    ) -> Result<Self, ReadError> {
+        let mut reader = Self::load(input, Bulky::Leave)?;
+        let mut tables = std::mem::take(&mut reader.tables);
+        reader.renumbering = condense(&mut tables, &reader, ranking, keeps)?;
+        reader.tables = tables;
+        Ok(reader)
+    }
+
+    /// Whether any name or detail was replaced.
+    pub fn is_condensed(&self) -> bool {
+        self.renumbering.is_some()
+    }
+
+    /// Ranks all the file's names by the time of those of their events that this reader keeps.
+    ///
+    /// # Errors
+    ///
+    /// If the file cannot be read again, or its events contradict its tables.
+    pub fn rank_by_cost(&self) -> Result<Ranking, ReadError> {
+        let mut input = self.input.lock().unwrap_or_else(PoisonError::into_inner);
+        let file = Reader::load(&mut *input, Bulky::Leave)?;
+        let mut costs = Costs::new(&file.tables);
+        file.for_each(|command| self.if_kept(command, |it| costs.add_command(it)))?;
+        file.for_each(|call| self.if_kept(call, |it| costs.add_call(it)))?;
+        file.for_each(|span| self.if_kept(span, |it| costs.add_span(it)))?;
+        file.for_each(|mark| self.if_kept(mark, |it| costs.add_mark(it)))?;
+        costs.into_ranking(&file)
+    }
+
+    /// Reads into memory all the events that it keeps.
+    ///
+    /// # Errors
+    ///
+    /// If they cannot be read, or contradict the tables.
+    pub fn into_trace(self) -> Result<Trace, ReadError> {
+        let mut collect = CollectEvents { reader: &self, events: Events::default() };
+        parts::visit_series(&mut collect)?;
+        Ok(Trace { events: collect.events, ..self.tables })
+    }
+
+    fn load(mut input: R, bulky: Bulky) -> Result<Self, ReadError> {
         input.rewind()?;
         let mut sections = Vec::new();
         let (tables, decoder) =
-            load_tables(BufReader::new(&mut input), |section, _| sections.push(section))?;
+            load_tables(BufReader::new(&mut input), bulky, |section, _| sections.push(section))?;
         let input = Mutex::new(input);
         Ok(Self {
             tables,
@@ -75,6 +149,7 @@ impl<R: Read + Seek> Reader<R> {
             sections,
             decoder,
             recent: Recent::default(),
+            renumbering: None,
             lowered_to: None,
             selections: Vec::new(),
         })
@@ -100,16 +175,26 @@ impl<R: Read + Seek> Reader<R> {
     }
 
     fn decode<T: Event>(&self, section: &Section, visit: impl FnMut(T)) -> Result<(), ReadError> {
-        let mut input = self.input.lock().unwrap_or_else(PoisonError::into_inner);
-        let stored = section.read_again(&mut *input)?;
-        // `visit` may start a pass of its own.
-        drop(input);
-        self.decoder.decode(section, &stored, visit).map(drop)
+        self.decoder.decode(section, &self.read_again(section)?, visit).map(drop)
     }
 
-    /// Lowers and narrows an event; `None` if that leaves nothing of it.
+    fn read_again(&self, section: &Section) -> Result<Vec<u8>, ReadError> {
+        section.read_again(&mut *self.input.lock().unwrap_or_else(PoisonError::into_inner))
+    }
+
+    /// Shows `visit` an event as the file has it, unless this reader leaves it out.
+    fn if_kept<T: Event>(&self, event: T, visit: impl FnOnce(&T)) {
+        if self.adjust(&mut event.clone()).is_some() {
+            visit(&event);
+        }
+    }
+
+    /// Condenses, lowers and narrows an event; `None` if that leaves nothing of it.
     #[inline]
     fn adjust<T: Event>(&self, event: &mut T) -> Option<()> {
+        if let Some(mut renumbering) = self.renumbering.as_ref() {
+            event.walk(&mut renumbering)?;
+        }
         if let Some(level) = self.lowered_to {
             event.walk(&mut Lower(level))?;
         }
@@ -117,6 +202,29 @@ impl<R: Read + Seek> Reader<R> {
             event.walk(&mut Select { selection, sites: &self.tables.sites })?;
         }
         Some(())
+    }
+}
+
+impl<R: Read + Seek> BulkyRows for Reader<R> {
+    fn for_each_row<T: Row>(&self, mut visit: impl FnMut(T)) -> Result<(), ReadError> {
+        for section in self.sections.iter().filter(|section| section.contents.tag == T::TAG) {
+            let rows = table_rows(self.decoder.version, section, &self.read_again(section)?)?;
+            rows.into_iter().for_each(&mut visit);
+        }
+        Ok(())
+    }
+}
+
+struct CollectEvents<'a, R> {
+    reader: &'a Reader<R>,
+    events: Events,
+}
+
+impl<R: Read + Seek> PartVisitor for CollectEvents<'_, R> {
+    type Error = ReadError;
+
+    fn series<T: Event>(&mut self) -> Result<(), ReadError> {
+        self.reader.for_each(|event| T::series_mut(&mut self.events).push(event))
     }
 }
 
@@ -158,14 +266,14 @@ impl<R: Read + Seek> Source for Reader<R> {
                 None if keeps => {
                     let mut events = Vec::with_capacity(section.contents.rows as usize);
                     self.decode(section, |event| events.push(event))?;
-                    events
+                    Blocks::new(events)
                 }
                 None => {
                     self.decode(section, &mut visit)?;
                     continue;
                 }
             };
-            events.iter().cloned().for_each(&mut visit);
+            events.near(&range_ns).cloned().for_each(&mut visit);
             kept.extend(keeps.then_some((index, events)));
         }
         self.recent.keep(kept);

@@ -51,6 +51,11 @@ impl<W: Write> Writer<W> {
         parts::visit_series(&mut WriteParts { writer: self, tables: &Trace::default(), events })
     }
 
+    /// Appends all the rows of a table, which must be empty in what [`finish`](Self::finish) is given.
+    pub fn table<T: Row>(&mut self, rows: impl IntoIterator<Item = T>) -> io::Result<()> {
+        self.rows(rows)
+    }
+
     /// Ends the file with everything in `trace`.
     pub fn finish(mut self, trace: &Trace) -> io::Result<()> {
         self.rows([RunRow::new(&trace.run)])?;

@@ -2,6 +2,7 @@
 
 mod bad_files;
 mod building;
+mod condensing;
 mod everything;
 mod framing;
 mod functions;

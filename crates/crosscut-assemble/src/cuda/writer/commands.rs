@@ -103,10 +103,10 @@ impl ProcessWriter<'_, '_> {
     }
 
     fn delivered(&mut self, command: &Delivered<Activity>, earliest_ns: u64) -> NewCommand {
-        let Output { builder, operations, .. } = self.out;
+        let Output { builder, details, operations, .. } = self.out;
         let labels = &self.around.streams.shared.labels;
         NewCommand {
-            described: operations.describe(command.record.work, labels, builder),
+            described: operations.describe(command.record.work, labels, details, builder),
             queue: self.queues.of(&command.record, builder),
             times: times::check(command, earliest_ns, self.around.window),
         }

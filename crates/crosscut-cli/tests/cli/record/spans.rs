@@ -55,6 +55,18 @@ fn spans_nest_and_have_self_time_and_fields() {
 }
 
 #[test]
+fn more_sets_of_fields_than_a_report_holds_are_all_in_the_trace() {
+    const STEPS: u64 = 51_000;
+    let run = record_self(&["--verbosity", "detailed", "--no-samples"], || {
+        (0..STEPS).for_each(|step| drop(span!("step", number = step)));
+    });
+    assert_eq!(counts(&run, "step"), [STEPS, 0]);
+    assert!(fields(&run).into_iter().eq((0..STEPS).map(|step| format!("number={step}"))));
+    assert!(run.stderr.contains("51,000"), "{}", run.stderr);
+    assert_eq!(run.notices("parameters-condensed").len(), 1);
+}
+
+#[test]
 fn fields_are_not_evaluated_below_detailed() {
     let costly = || -> u8 { panic!("the field was evaluated") };
     let run = record_self(&[], || drop(span!("cheap", field = costly())));
