@@ -12,8 +12,8 @@ const CRITERION: [&str; 3] = ["spans", "counters", "merge"];
 
 #[derive(clap::Args, Default)]
 pub(crate) struct Options {
-    /// Run only what has this in its name: commands, cuda, programs, spans, sampling, memory,
-    /// scale, import, clock, predictions, counters or merge.
+    /// Run only what has this in its name: commands, cuda, programs, roots, python, spans,
+    /// sampling, split, memory, scale, names, import, clock, predictions, counters or merge.
     filter: Option<String>,
     /// Only prove that the whole-program benchmarks run: small sizes, one round and no peers.
     #[arg(long)]

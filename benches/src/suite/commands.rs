@@ -85,8 +85,8 @@ pub(crate) fn measure(lab: &Lab) -> Result<Vec<Row>> {
     )?;
 
     Ok(vec![
-        Row::ratio("command / timed by hand", &plain, &floor).at_most(3.0),
-        Row::ratio("command with a 20-frame stack / timed by hand", &deep, &floor).at_most(10.0),
+        Row::ratio("command / timed by hand", &plain, &floor).at_most(2.2),
+        Row::ratio("command with a 20-frame stack / timed by hand", &deep, &floor).at_most(5.0),
         Row::ratio("command, 2 threads / 1", &two, &plain).at_most(1.3),
         Row::ratio("command with a stack, 2 threads / 1", &two_deep, &deep).at_most(1.3),
         Row::ratio("timed by hand, 2 threads / 1", &two_floor, &floor),

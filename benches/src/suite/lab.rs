@@ -125,6 +125,11 @@ impl Lab {
 }
 
 impl Run {
+    /// What `crosscut report --json` printed.
+    pub(crate) fn report(&self) -> Result<serde_json::Value> {
+        Ok(serde_json::from_str(&self.stdout)?)
+    }
+
     /// The number that the program printed after `name`.
     pub(crate) fn number(&self, name: &str) -> Result<f64> {
         let number =

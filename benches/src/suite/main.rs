@@ -5,6 +5,7 @@ mod commands;
 mod cuda;
 mod import;
 mod lab;
+mod names;
 mod predictions;
 mod programs;
 mod python;
@@ -32,8 +33,10 @@ const GROUPS: &[(&str, Group)] = &[
     ("python", python::measure),
     ("spans", spans::measure),
     ("sampling", sampling::measure),
+    ("split", sampling::known_split),
     ("memory", scale::memory),
     ("scale", scale::assembly),
+    ("names", names::measure),
     ("import", import::measure),
     ("clock", accuracy::clock),
     ("predictions", predictions::measure),

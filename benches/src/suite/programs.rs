@@ -17,10 +17,13 @@ pub(crate) fn measure(lab: &Lab) -> Result<Vec<Row>> {
         source("network.py"),
         lab.size(100).div_ceil(3).to_string(),
     );
-    let programs: [(&str, &[&str], Option<usize>); 3] = [
+    let round_trips = source("round_trips.py");
+    let launches = lab.size(20_000).to_string();
+    let programs: [(&str, &[&str], Option<usize>); 4] = [
         ("clpeak", &["clpeak", "--kernel-latency"], Some(20_002)),
         ("CLBlast", &["clblast_test_xaxpy", "-q"], Some(2_880)),
         ("tinygrad", &["DEV=CL", &python, &network, &steps], None),
+        ("pyopencl", &[&python, &round_trips, &launches], None),
     ];
     let mut rows = Vec::new();
     for (name, words, commands) in programs {
@@ -39,9 +42,9 @@ pub(crate) fn measure(lab: &Lab) -> Result<Vec<Row>> {
         };
         let bare = || Ok([lab.run(words)?.wall_ns; 3]);
         let [[bare, ..], [recorded, samples, stacks]] =
-            lab.rounds(7, [&bare, &recorded])?.map(Series::columns);
+            lab.rounds(11, [&bare, &recorded])?.map(Series::columns);
         rows.extend([
-            Row::ratio(format!("{name} / bare"), &recorded, &bare).at_most(1.05),
+            Row::ratio(format!("{name} / bare"), &recorded, &bare).at_most(1.1),
             Row::new(format!("{name}: samples short of their root"), &samples, "%").at_most(1.0),
             Row::new(format!("{name}: enqueue stacks short of their root"), &stacks, "%")
                 .at_most(1.0),

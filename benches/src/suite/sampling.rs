@@ -1,6 +1,7 @@
 //! What sampling costs, during a program and around it.
 
 use anyhow::{Result, ensure};
+use crosscut_trace::{Sample, Trace};
 
 use crate::{
     lab::Lab,
@@ -54,4 +55,37 @@ pub(crate) fn measure(lab: &Lab) -> Result<Vec<Row>> {
         Row::ratio("sampled by perf / bare", &perfs, &bare),
         Row::ratio("time to a summary / perf's, after 2 s", &our_wait, &perfs_wait).at_most(0.25),
     ])
+}
+
+/// Whether samples stay fair while their rate changes with the rate of thread switches.
+pub(crate) fn known_split(lab: &Lab) -> Result<Vec<Row>> {
+    const PERCENTS: [(&str, f64); 3] = [("short_turn", 12.5), ("long_turn", 37.5), ("alone", 50.0)];
+    let program = lab.compile("turns", &[])?;
+    let rounds = lab.size(1200).div_ceil(100).to_string();
+    let worst_error = |options: &[&str]| {
+        let (_, trace) = lab.record(options, &[&program, &rounds])?;
+        let weights = PERCENTS.map(|(name, _)| weight_beneath(&trace, name));
+        let all: f64 = weights.iter().sum();
+        ensure!(all > 0.0, "no sample was named");
+        let errors =
+            weights.iter().zip(PERCENTS).map(|(it, (_, percent))| 100.0 * it / all - percent);
+        let reduced = trace.events.samples.iter().filter(|sample| sample.weight > 1).count();
+        Ok([errors.map(f64::abs).fold(0.0, f64::max), reduced as f64])
+    };
+    let [[adapting, reduced], [fixed, _]] = lab
+        .rounds(5, [&|| worst_error(&[]), &|| worst_error(&["-F", "1000"])])?
+        .map(Series::columns);
+    Ok(vec![
+        Row::new("worst error in a known split, with frequent switches", &adapting, "points")
+            .at_most(3.0)
+            .noting(format!("{} samples at the reduced rate", reduced.median())),
+        Row::new("the same with -F 1000", &fixed, "points"),
+    ])
+}
+
+fn weight_beneath(trace: &Trace, function: &str) -> f64 {
+    let is_beneath = |sample: &Sample| {
+        trace.stacks.frames(sample.stack).any(|at| trace.functions[at.function].name == function)
+    };
+    trace.events.samples.iter().filter(is_beneath).map(|sample| f64::from(sample.weight)).sum()
 }
