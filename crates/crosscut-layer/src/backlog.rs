@@ -62,7 +62,7 @@ pub(crate) struct Backlog<D> {
     numbers: HashMap<Handle, u64>,
     /// By number, the commands of each wait list that [`Pending::follows`] does not cover. Few
     /// commands have any, and without them a [`Held`] is quick to move.
-    wait_lists: HashMap<u64, Vec<D>>,
+    wait_lists: HashMap<u64, Box<[D]>>,
     next_number: u64,
 }
 
@@ -80,7 +80,7 @@ impl<D> Default for Backlog<D> {
 impl<D> Backlog<D> {
     /// Takes over a reference to the command's event, and gives the command's number.
     #[inline(always)]
-    pub(crate) fn hold(&mut self, command: Pending, wait_list: Option<Vec<D>>) -> u64 {
+    pub(crate) fn hold(&mut self, command: Pending, wait_list: Option<Box<[D]>>) -> u64 {
         let number = self.next_number;
         self.next_number += 1;
         if command.is_shared {

@@ -151,7 +151,7 @@ impl Accepted {
     fn hold_event(
         &self,
         event: Handle,
-        wait_list: Option<Vec<CommandRef>>,
+        wait_list: Option<Box<[CommandRef]>>,
         queue: &Queue,
         request: &Request,
     ) -> u64 {
@@ -175,7 +175,7 @@ impl Accepted {
     ///
     /// A command that is known to be over can delay nothing, and is left out.
     #[inline(never)]
-    fn read_wait_list(&self, queue: &Arc<Queue>) -> Option<Vec<CommandRef>> {
+    fn read_wait_list(&self, queue: &Arc<Queue>) -> Option<Box<[CommandRef]>> {
         let mut held = Vec::new();
         for &event in self.wait_list.events() {
             let awaited = match handles::event(event) {
@@ -194,6 +194,6 @@ impl Accepted {
                 capture::awaited(journal, awaited);
             }
         }
-        Some(held).filter(|held| !held.is_empty())
+        (!held.is_empty()).then(|| held.into())
     }
 }

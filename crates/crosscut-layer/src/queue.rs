@@ -113,7 +113,7 @@ impl Queue {
     pub(crate) fn hold(
         &self,
         command: Pending,
-        wait_list: Option<Vec<CommandRef>>,
+        wait_list: Option<Box<[CommandRef]>>,
         is_full_barrier: bool,
     ) -> (u64, usize) {
         let follows = command.follows;
