@@ -61,9 +61,9 @@ pub struct Overflow<'a> {
 }
 
 impl<'a> Overflow<'a> {
-    /// Limits under which a journal of a million commands never touches `folder`'s disk.
+    /// Limits under which a journal of half a million commands never touches `folder`'s disk.
     pub fn new(folder: &'a Path) -> Self {
-        Self { folder, row_bytes: 96 << 20, most_events: Some(2_000_000) }
+        Self { folder, row_bytes: 32 << 20, most_events: Some(2_000_000) }
     }
 }
 

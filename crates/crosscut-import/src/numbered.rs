@@ -14,6 +14,9 @@ use crate::{RangeKind, Timeline};
 /// A family with fewer names than this is easy to read as it is.
 const LARGE_FAMILY: usize = 20;
 
+/// The word that stands for a number in a family's name.
+const ANY_NUMBER: &str = "N";
+
 #[derive(Default)]
 struct Family {
     names: HashSet<Id<Label>>,
@@ -40,6 +43,10 @@ fn folded_labels(timeline: &mut Timeline) -> HashMap<Id<Label>, Id<Label>> {
         for (id, count) in annotations.map(|range| range.label).counts() {
             let mut label = timeline.builder[id].clone();
             label.name = without_numbers(&label.name);
+            // Any other name is alone in its family, and there can be a million such.
+            if !label.name.split(' ').contains(&ANY_NUMBER) {
+                continue;
+            }
             let family = families.entry(label).or_default();
             family.names.insert(id);
             family.has_repeats |= count > 1;
@@ -60,5 +67,5 @@ fn folded_labels(timeline: &mut Timeline) -> HashMap<Id<Label>, Id<Label>> {
 /// `name` with `N` for each word that is a number. Digits inside a word, as in `Conv_3`, stay.
 fn without_numbers(name: &str) -> String {
     let is_number = |word: &str| word.trim_start_matches('#').parse::<u64>().is_ok();
-    name.split(' ').map(|word| if is_number(word) { "N" } else { word }).join(" ")
+    name.split(' ').map(|word| if is_number(word) { ANY_NUMBER } else { word }).join(" ")
 }

@@ -65,6 +65,9 @@ impl Names {
     }
 }
 
+/// A cache starts afresh at this size. A file with more names than this hardly repeats them.
+const MOST_CACHED: usize = 50_000;
+
 /// For a name's bytes, its meaning and whether they were invalid.
 struct Cache<T>(HashMap<Box<[u8]>, (T, bool)>);
 
@@ -85,6 +88,9 @@ impl<T: Clone> Cache<T> {
         let (meaning, was_invalid) = self.0.get(bytes).cloned().unwrap_or_else(|| {
             let Decoded { text, was_invalid } = decode(bytes);
             let entry = (meaning_of(&text), was_invalid);
+            if self.0.len() >= MOST_CACHED {
+                self.0.clear();
+            }
             self.0.insert(bytes.into(), entry.clone());
             entry
         });
