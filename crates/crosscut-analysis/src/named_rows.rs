@@ -1,8 +1,8 @@
-//! The two lists of a report that grow with a program's names.
+//! The lists of a report that grow with a program's names.
 
 use crosscut_trace::Source;
 
-use crate::{CommandRow, SpanRow, Window, commands, passes, spans};
+use crate::{CommandRow, DeviceRow, SpanRow, Window, commands, devices, idle, passes, spans};
 
 /// A report's commands and spans, which take a fraction of its time to work out.
 ///
@@ -15,17 +15,42 @@ pub struct NamedRows {
     pub commands: Vec<CommandRow>,
     /// As [`Report::spans`](crate::Report::spans).
     pub spans: Vec<SpanRow>,
+    /// As [`Report::devices`](crate::Report::devices), whose idle time is split by span.
+    pub devices: Vec<DeviceRow>,
 }
 
 impl NamedRows {
-    /// Those of a trace that was narrowed to `window`.
+    /// Those of a trace that was narrowed to `window`, without any devices.
     ///
     /// # Errors
     ///
     /// If the events cannot be read.
     pub fn read<S: Source>(source: &S, window: &Window) -> Result<Self, S::Error> {
+        Self::work_out(source, window, false)
+    }
+
+    /// The same with the devices, which take further passes.
+    ///
+    /// # Errors
+    ///
+    /// If the events cannot be read.
+    pub fn read_with_devices<S: Source>(source: &S, window: &Window) -> Result<Self, S::Error> {
+        Self::work_out(source, window, true)
+    }
+
+    fn work_out<S: Source>(
+        source: &S,
+        window: &Window,
+        with_devices: bool,
+    ) -> Result<Self, S::Error> {
         let (context, folds) = passes::run(source, window)?;
         let commands = commands::commands(&context, folds.command_durations, folds.like_launches);
-        Ok(Self { commands, spans: spans::spans(source, &context)? })
+        let mut devices = Vec::new();
+        if with_devices {
+            devices = devices::devices(&context, &idle::explain(source, &context)?);
+            let mut shown = window.shown_devices(context.trace).into_iter();
+            devices.retain(|_| shown.next() == Some(true));
+        }
+        Ok(Self { commands, spans: spans::spans(source, &context)?, devices })
     }
 }

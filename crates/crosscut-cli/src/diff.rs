@@ -2,10 +2,10 @@
 
 mod shared_names;
 
-use std::{cell::RefCell, mem, path::PathBuf, process::ExitCode};
+use std::{mem, path::PathBuf, process::ExitCode};
 
 use anyhow::{Context, Result};
-use crosscut_analysis::{Change, Diff, Report};
+use crosscut_analysis::{Diff, Report};
 use crosscut_export::text;
 
 use self::shared_names::SharedNames;
@@ -68,26 +68,20 @@ impl Args {
     fn print_in_portions(
         &self,
         diff: &mut Diff,
-        reports: [Report; 2],
+        mut reports: [Report; 2],
         names: &SharedNames,
     ) -> Result<()> {
-        let reports = RefCell::new(reports);
-        let compare_portion = |portion: usize| {
-            let mut reports = reports.borrow_mut();
+        let mut commands = LongList::new("/commands", mem::take(&mut diff.commands))?;
+        let mut spans = LongList::new("/spans", mem::take(&mut diff.spans))?;
+        let mut spans_device = LongList::new("/spans_device", mem::take(&mut diff.spans_device))?;
+        for portion in 0..names.more_portions() {
             names.replace_named_rows(&mut reports, portion)?;
-            self.compare(&reports)
-        };
-        let mut long_list = |key, list: fn(&mut Diff) -> &mut Vec<Change>| {
-            let take = move |diff: &mut Diff| portions::rows(mem::take(list(diff)));
-            let read_more = move |portion| Ok(take(&mut compare_portion(portion)?));
-            LongList::new(key, take(diff), names.more_portions(), read_more)
-        };
-        let lists = [
-            long_list("commands", |diff| &mut diff.commands),
-            long_list("spans", |diff| &mut diff.spans),
-            long_list("spans_device", |diff| &mut diff.spans_device),
-        ];
-        portions::print_json(diff, &lists)
+            let more = self.compare(&reports)?;
+            commands.add(more.commands)?;
+            spans.add(more.spans)?;
+            spans_device.add(more.spans_device)?;
+        }
+        portions::print_json(diff, &[&commands, &spans, &spans_device])
     }
 }
 

@@ -3,7 +3,7 @@
 use std::{mem, num::NonZeroUsize, path::PathBuf, process::ExitCode};
 
 use anyhow::{Context, Result};
-use crosscut_analysis::{Report, Speedups};
+use crosscut_analysis::{DeviceRow, Report, Share, Speedups};
 use crosscut_export::{Profile, ProfileError, Weight, html, text};
 use crosscut_trace::{Ranking, Source};
 
@@ -101,20 +101,30 @@ impl Args {
 
 /// Prints the JSON of a condensed trace's report, with a row for every command and span.
 fn print_in_portions(mut report: Report, stored: &Stored, ranking: &Ranking) -> Result<()> {
-    let first_commands = portions::rows(mem::take(&mut report.commands));
-    let first_spans = portions::rows(mem::take(&mut report.spans));
-    let more = ranking.name_count().saturating_sub(1) / MOST_NAMES;
-    let read = |portion: usize| {
-        let opened = stored.condensed(ranking, |_, rank| rank / MOST_NAMES == portion + 1)?;
-        stored.named_rows(&opened)
-    };
-    let lists = [
-        LongList::new("commands", first_commands, more, |it| {
-            Ok(portions::rows(read(it)?.commands))
-        }),
-        LongList::new("spans", first_spans, more, |it| Ok(portions::rows(read(it)?.spans))),
-    ];
-    portions::print_json(&report, &lists)
+    let mut commands = LongList::new("/commands", mem::take(&mut report.commands))?;
+    let mut spans = LongList::new("/spans", mem::take(&mut report.spans))?;
+    let mut idle_spans = Vec::new();
+    for (index, device) in report.devices.iter_mut().enumerate() {
+        let pointer = format!("/devices/{index}/idle/spans");
+        idle_spans.push(LongList::new(pointer, take_idle_spans(device))?);
+    }
+
+    let wants_devices = idle_spans.iter().any(LongList::wants_more);
+    for portion in 1..ranking.name_count().div_ceil(MOST_NAMES) {
+        let opened = stored.condensed(ranking, |_, rank| rank / MOST_NAMES == portion)?;
+        let mut rows = stored.named_rows(&opened, wants_devices)?;
+        commands.add(rows.commands)?;
+        spans.add(rows.spans)?;
+        for (list, device) in idle_spans.iter_mut().zip(&mut rows.devices) {
+            list.add(take_idle_spans(device))?;
+        }
+    }
+    let lists = [&commands, &spans].into_iter().chain(&idle_spans);
+    portions::print_json(&report, &Vec::from_iter(lists))
+}
+
+fn take_idle_spans(device: &mut DeviceRow) -> Vec<Share> {
+    device.idle.as_mut().map(|idle| mem::take(&mut idle.spans)).unwrap_or_default()
 }
 
 /// A name can hold `=`, as C++ operators do, so the factor follows the last.

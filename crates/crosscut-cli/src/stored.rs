@@ -134,8 +134,9 @@ impl Stored {
         self.reading("analysing", || Report::read(&opened.reader, &opened.window))
     }
 
-    pub(crate) fn named_rows(&self, opened: &Opened) -> Result<NamedRows> {
-        self.reading("listing names", || NamedRows::read(&opened.reader, &opened.window))
+    pub(crate) fn named_rows(&self, opened: &Opened, with_devices: bool) -> Result<NamedRows> {
+        let read = if with_devices { NamedRows::read_with_devices } else { NamedRows::read };
+        self.reading("listing names", || read(&opened.reader, &opened.window))
     }
 
     /// Reads the events into memory.

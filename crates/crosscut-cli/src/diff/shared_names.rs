@@ -68,7 +68,7 @@ impl<'a> SharedNames<'a> {
         for (report, trace) in reports.iter_mut().zip(self.traces) {
             report.commands = Vec::new();
             report.spans = Vec::new();
-            let rows = trace.named_rows(&trace.condensed(&Ranking::default(), keeps)?)?;
+            let rows = trace.named_rows(&trace.condensed(&Ranking::default(), keeps)?, false)?;
             report.commands = rows.commands;
             report.spans = rows.spans;
         }

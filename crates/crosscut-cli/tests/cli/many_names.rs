@@ -2,10 +2,16 @@
 
 use std::collections::HashSet;
 
-use crosscut_trace::{Builder, Label, Process, Span, Thread};
+use crosscut_trace::{
+    Builder, Class, Command, Device, Label, Operation, Outcome, Process, Queue, Site, Span, Stages,
+    Thread, Trace,
+};
 use serde_json::Value;
 
-use crate::{scripted::parse, support::Sandbox};
+use crate::{
+    scripted::{holding, parse},
+    support::Sandbox,
+};
 
 const NAMES: u64 = 51_000;
 
@@ -43,6 +49,58 @@ fn json_has_an_exact_row_for_every_name_in_order_of_cost() {
     let found = rows(&report, "spans").map(|row| (row["name"].clone(), row["total_ns"].clone()));
     let expected = (1..=NAMES).rev().map(|ns| (format!("request {ns}").into(), ns.into()));
     assert!(found.eq(expected));
+}
+
+/// The device idles in the span `request N` for as long as `idle_ns` says, and then runs `kernel N`
+/// for N ns.
+fn requests(idle_ns: fn(u64) -> u64) -> Trace {
+    let mut builder = Builder::default();
+    let process = builder.add(Process::new(1, "server"));
+    let thread = builder.add(Thread::new(process, 1, "server"));
+    let device = builder.add(Device::new("Model device"));
+    let queue = builder.add(Queue::new(process, device));
+    let mut now_ns = 0;
+    for number in 1..=NAMES {
+        let launch_ns = now_ns + idle_ns(number);
+        let label = builder.add(Label::new(format!("request {number}")));
+        let scope = builder.scope(None, label);
+        builder.push(Span::new(thread, scope, now_ns, launch_ns));
+
+        let mut operation = Operation::new("NDRANGE_KERNEL", Class::Kernel);
+        operation.kernel = Some(format!("kernel {number}"));
+        let mut site = Site::new(thread, builder.add(operation));
+        site.queue = Some(queue);
+        let site = builder.add(site);
+        now_ns = launch_ns + number;
+        let outcome = Outcome::Timed(Stages::new(launch_ns, now_ns));
+        builder.push(Command::new(site, launch_ns, launch_ns, outcome));
+    }
+    builder.run_mut().duration_ns = now_ns;
+    builder.finish()
+}
+
+#[test]
+fn json_has_every_kernel_and_every_span_that_a_device_idled_in() {
+    let report = parse(&holding(&requests(|number| number)).stdout(&["report", "--json"]));
+    let lists = [
+        (&report, "commands", "device_ns", "kernel"),
+        (&report["devices"][0]["idle"], "spans", "time_ns", "request"),
+    ];
+    for (parent, list, time, noun) in lists {
+        let found = rows(parent, list).map(|row| (row["name"].clone(), row[time].clone()));
+        let expected = (1..=NAMES).rev().map(|ns| (format!("{noun} {ns}").into(), ns.into()));
+        assert!(found.eq(expected), "{list}");
+    }
+}
+
+#[test]
+fn a_diff_is_sorted_by_change_even_where_the_cheapest_names_changed_most() {
+    let sandbox = holding(&requests(|number| 4 * number));
+    let after = requests(|number| 4 * number + (NAMES - number));
+    after.save(sandbox.path("after.crosscut")).unwrap();
+    let diff = parse(&sandbox.stdout(&["diff", "run.crosscut", "after.crosscut", "--json"]));
+    let found = rows(&diff, "spans").map(|row| row["name"].as_str().unwrap());
+    assert!(found.eq((1..=NAMES).map(|number| format!("request {number}"))));
 }
 
 #[test]
