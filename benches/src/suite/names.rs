@@ -6,6 +6,7 @@ use crosscut_testkit::nvtx_headers;
 use crate::{
     commands::scripted_driver,
     lab::{Lab, beside_this_program},
+    pytorch_trace,
     table::{Row, Series},
 };
 
@@ -16,17 +17,19 @@ const KINDS: [(&str, &str, &str); 3] = [
     ("arguments", "sets of arguments", "detailed"),
 ];
 
-const SUBCOMMANDS: [&str; 10] = [
+const SUBCOMMANDS: [&str; 12] = [
     "report",
     "report --json",
     "report --html page.html",
     "diff run.crosscut run.crosscut",
+    "diff run.crosscut run.crosscut --json",
     "export -o /dev/null --format firefox",
     "export -o /dev/null --format pprof --weight device",
     "export -o /dev/null --format folded --weight device",
     "export -o /dev/null --format chrome",
     "export -o tables.parquet",
     "merge run.crosscut -o merged.crosscut",
+    "import pytorch.json -o imported.crosscut",
 ];
 
 pub(crate) fn measure(lab: &Lab) -> Result<Vec<Row>> {
@@ -44,6 +47,7 @@ pub(crate) fn measure(lab: &Lab) -> Result<Vec<Row>> {
         };
         let record = [&scripted_driver(), &crosscut, "record", "--verbosity", verbosity];
         add("record", &[&record[..], &[&program, &count.to_string(), kind]].concat())?;
+        pytorch_trace::write_distinct(&lab.path("pytorch.json"), count, kind)?;
         for subcommand in SUBCOMMANDS {
             if kind == "spans" && subcommand.contains("device") {
                 continue;

@@ -24,9 +24,28 @@ const HOST: [u64; 2] = [4242, 4242];
 const STREAM: [u64; 2] = [0, 7];
 
 pub(crate) fn write(path: &Path, steps: u64) -> Result<()> {
+    write_events(path, (0..steps).flat_map(events_of_step))
+}
+
+/// Writes another kind of trace, whose `count` "spans", "kernels" or "arguments" all differ.
+pub(crate) fn write_distinct(path: &Path, count: u64, kind: &str) -> Result<()> {
+    let distinct = |number: u64| {
+        let name = format!("request_{number}_of_many");
+        let time_us = [number * LAYER_US, KERNEL_US];
+        let run = json!({"correlation": number + 1, "device": STREAM[0], "stream": STREAM[1]});
+        match kind {
+            "spans" => event("user_annotation", &name, HOST, time_us, json!({})),
+            "kernels" => event("kernel", &name, STREAM, time_us, run),
+            _ => event("cpu_op", "aten::mm", HOST, time_us, json!({"Input Dims": [[64, number]]})),
+        }
+    };
+    write_events(path, (0..count).map(distinct))
+}
+
+fn write_events(path: &Path, events: impl Iterator<Item = Value>) -> Result<()> {
     let mut file = BufWriter::new(File::create(path)?);
     write!(file, r#"{{"distributedInfo": {{"rank": 0}}, "traceEvents": ["#)?;
-    for (index, event) in (0..steps).flat_map(events_of_step).enumerate() {
+    for (index, event) in events.enumerate() {
         let separator = if index == 0 { "" } else { "," };
         writeln!(file, "{separator}{event}")?;
     }
