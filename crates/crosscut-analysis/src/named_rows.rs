@@ -48,8 +48,7 @@ impl NamedRows {
         let mut devices = Vec::new();
         if with_devices {
             devices = devices::devices(&context, &idle::explain(source, &context)?);
-            let mut shown = window.shown_devices(context.trace).into_iter();
-            devices.retain(|_| shown.next() == Some(true));
+            window.retain_shown_devices(context.trace, &mut devices);
         }
         Ok(Self { commands, spans: spans::spans(source, &context)?, devices })
     }

@@ -235,8 +235,7 @@ impl Report {
         drop(waiting);
         gains::add(source, &context, folds.density, suspicions, speedups, &mut report)?;
         // Up to here, a device's place in the list is its handle.
-        let mut shown = window.shown_devices(trace).into_iter();
-        report.devices.retain(|_| shown.next() == Some(true));
+        window.retain_shown_devices(trace, &mut report.devices);
         warnings::add_notices(&context, &mut report);
         Ok(report)
     }

@@ -45,13 +45,15 @@ impl Window {
             && self.threads.as_ref().is_none_or(|kept| kept[thread.index()])
     }
 
-    /// For each device, whether it is shown. One that only other processes use is not idle, but not theirs.
-    pub(crate) fn shown_devices(&self, trace: &Trace) -> Vec<bool> {
+    /// Of `rows`, which has one for each device, keeps those that are shown. A device that only other
+    /// processes use is not idle, but not theirs.
+    pub(crate) fn retain_shown_devices<T>(&self, trace: &Trace, rows: &mut Vec<T>) {
         let mut shown = vec![self.processes.is_none(); trace.devices.len()];
         for queue in trace.queues.rows().iter().filter(|queue| self.shows(queue.process)) {
             shown[queue.device.index()] = true;
         }
-        shown
+        let mut shown = shown.into_iter();
+        rows.retain(|_| shown.next() == Some(true));
     }
 
     /// Keeps the threads that are marked, and their processes.
