@@ -22,6 +22,9 @@ impl Registers {
     /// The `sample_regs_user` that asks perf_event for these.
     pub const PERF_MASK: u64 = 0b111 << 6;
 
+    /// The bits of a stored return address that are the address.
+    pub(crate) const ADDRESS_MASK: u64 = u64::MAX;
+
     /// From the values that [`PERF_MASK`](Self::PERF_MASK) selects.
     pub fn from_perf(values: &[u64]) -> Option<Self> {
         let &[fp, sp, ip] = values else { return None };
@@ -66,6 +69,9 @@ impl Registers {
     /// The `sample_regs_user` that asks perf_event for these.
     pub const PERF_MASK: u64 = 0b1111 << 29;
 
+    /// Linux gives programs 48 bits of address, and signs return addresses in those above.
+    pub(crate) const ADDRESS_MASK: u64 = u64::MAX >> 16;
+
     /// From the values that [`PERF_MASK`](Self::PERF_MASK) selects.
     pub fn from_perf(values: &[u64]) -> Option<Self> {
         let &[fp, lr, sp, ip] = values else { return None };
@@ -92,8 +98,7 @@ impl Registers {
 
     #[inline]
     pub(crate) fn for_framehop(self) -> UnwindRegsNative {
-        // Linux gives programs 48 bits of address, and signs return addresses in those above.
-        let mask = framehop::aarch64::PtrAuthMask(u64::MAX >> 16);
+        let mask = framehop::aarch64::PtrAuthMask(Self::ADDRESS_MASK);
         UnwindRegsNative::new_with_ptr_auth_mask(mask, self.lr, self.sp, self.fp)
     }
 

@@ -92,14 +92,18 @@ impl Rule {
             Cfa::AboveFramePointer(offset) => now.fp.wrapping_add_signed(offset),
             Cfa::StoredInFrame(offset) => word(now.fp, offset)?,
         };
+        if sp < now.sp {
+            return Err(Truncation::NoRule);
+        }
         let ip = return_address.map_or(Ok(now.lr), |offset| word(sp, offset))?;
+        let ip = ip & Registers::ADDRESS_MASK;
         // In an epilogue, the slot can lie below the stack pointer, having been popped already.
         let fp = match frame_pointer {
             Saved::Unchanged => now.fp,
             Saved::ByCfa(offset) => word(sp, offset).unwrap_or(now.fp),
             Saved::ByFramePointer(offset) => word(now.fp, offset).unwrap_or(now.fp),
         };
-        if ip == 0 || sp < now.sp || (sp, ip) == (now.sp, now.ip) {
+        if ip == 0 || (sp, ip) == (now.sp, now.ip) {
             return Err(Truncation::NoRule);
         }
         Ok(Some(Registers { ip, sp, fp, lr: ip }))
@@ -110,8 +114,7 @@ impl Rule {
 #[derive(Default)]
 pub(crate) struct KnownCode {
     rules: HashMap<(FileStamp, u64), Option<Rule>>,
-    in_eh_frame: HashMap<(FileStamp, u64), bool>,
-    beyond_reach: HashMap<(FileStamp, u64), bool>,
+    eh_frame_rules: HashMap<(FileStamp, u64), Option<Rule>>,
     surroundings: HashMap<(FileStamp, u64), Option<Surroundings>>,
 }
 
@@ -149,17 +152,21 @@ impl KnownCode {
         image.tables.has_others().then(|| remembered(&mut self.rules, image, address, look_up))?
     }
 
-    /// Whether any table describes the code at `address`.
-    pub(crate) fn is_described(&mut self, image: &Image, address: u64) -> bool {
-        let look_up = || image.tables.eh_frame_covers(address);
-        self.rule(image, address).is_some()
-            || image.has_tables() && remembered(&mut self.in_eh_frame, image, address, look_up)
+    /// The rule from `.eh_frame`, which is otherwise left to framehop.
+    pub(crate) fn eh_frame_rule(&mut self, image: &Image, address: u64) -> Option<Rule> {
+        let look_up = || image.tables.eh_frame_rule(address);
+        image.has_tables().then(|| remembered(&mut self.eh_frame_rules, image, address, look_up))?
     }
 
-    /// Whether `.eh_frame` describes the code at `address` in a way that a walk cannot follow.
+    /// Whether any table describes the code at `address`.
+    pub(crate) fn is_described(&mut self, image: &Image, address: u64) -> bool {
+        self.rule(image, address).is_some() || self.eh_frame_rule(image, address).is_some()
+    }
+
+    /// Whether `.eh_frame` has a rule for `address` that needs more registers than a walk keeps, or
+    /// an expression that no compiler writes.
     pub(crate) fn is_beyond_reach(&mut self, image: &Image, address: u64) -> bool {
-        let look_up = || image.tables.is_beyond_reach(address);
-        image.has_tables() && remembered(&mut self.beyond_reach, image, address, look_up)
+        self.eh_frame_rule(image, address) == Some(Rule::Unknown)
     }
 
     /// `None` if the image's file can no longer be read.

@@ -143,16 +143,10 @@ impl Tables {
         Some(cfi::rule(&section, &bases, index.find(address)?, address, numbering))
     }
 
-    pub(crate) fn eh_frame_covers(&self, address: u64) -> bool {
-        self.eh_frame_entry(address).is_some()
-    }
-
-    /// Whether `.eh_frame` has a rule for `address` that needs more registers than a walk keeps, or
-    /// an expression that no compiler writes.
-    pub(crate) fn is_beyond_reach(&self, address: u64) -> bool {
-        let numbering = self.numbering();
-        let rule = |offset| cfi::rule(&self.eh_frame(), &self.bases(), offset, address, numbering);
-        self.eh_frame_entry(address).map(rule) == Some(Rule::Unknown)
+    /// The rule for `address` from `.eh_frame`.
+    pub(crate) fn eh_frame_rule(&self, address: u64) -> Option<Rule> {
+        let offset = self.eh_frame_entry(address)?;
+        Some(cfi::rule(&self.eh_frame(), &self.bases(), offset, address, self.numbering()))
     }
 
     fn numbering(&self) -> Numbering {

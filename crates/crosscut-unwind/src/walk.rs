@@ -7,12 +7,17 @@
 //! 3. framehop follows `.eh_frame`, or else the frame pointer.
 //!
 //! If that stops short, callers are [guessed](crate::guess).
+//!
+//! Where a table's rule fails once, as when the stack cannot be read, framehop may follow the frame
+//! pointer at that address from then on. Later walks would get false callers, or a false start. So
+//! such a step is taken again with a rule of our own, as is every later step from that address.
 
+use foldhash::HashSet;
 use framehop::{CacheNative, FrameAddress, UnwindRegsNative, Unwinder};
 
 use crate::{
     AddressSpace, Registers, Stack,
-    rule::{KnownCode, Rule},
+    rule::{KnownCode, Rule, Step},
     signal_frame,
     space::is_python,
     storage::SmallRows,
@@ -41,6 +46,8 @@ pub enum Truncation {
 pub struct Walker {
     cache: CacheNative<SmallRows>,
     pub(crate) known: KnownCode,
+    /// The addresses at which framehop failed, although `.eh_frame` has a rule for them.
+    failed_at: HashSet<u64>,
 }
 
 /// The caller's frame, or `None` at the thread's start.
@@ -150,24 +157,45 @@ impl Walker {
         state: &mut UnwindRegsNative,
         read: &impl Fn(u64) -> Option<u64>,
     ) -> Caller {
+        let now = Registers::of_framehop(frame.address(), state);
         let mut has_read = false;
         let mut has_left_stack = false;
         let caller = space.unwinder.unwind_frame(frame, state, &mut self.cache, &mut |at| {
             has_read = true;
-            read(at).ok_or_else(|| has_left_stack = true)
+            // An epilogue's rule can name a slot that is popped already, which does no harm.
+            read(at).ok_or_else(|| has_left_stack |= at >= now.sp)
         });
         let caller = caller.map(|caller| caller.and_then(FrameAddress::from_return_address));
-        if let Ok(Some(caller)) = caller {
-            return Ok(Some(caller));
-        }
-        match space.locate(frame.address_for_lookup()) {
-            // Only the rule that marks a thread's first function ends a walk without a read.
-            Some((image, _)) if image.has_tables() => match caller {
-                Ok(_) if !has_read => Ok(None),
-                _ if has_left_stack => Err(Truncation::EndOfStack),
-                _ => Err(Truncation::NoRule),
-            },
-            _ => Err(Truncation::NoTables),
+        let outcome = match caller {
+            _ if has_left_stack => Err(Truncation::EndOfStack),
+            Ok(Some(caller)) => return Ok(Some(caller)),
+            Ok(None) if !has_read => Ok(None),
+            _ => Err(Truncation::NoRule),
+        };
+        self.check_end(space, frame, now, outcome, read).map(|caller| enter(caller?, state))
+    }
+
+    /// Asks `.eh_frame` itself about a frame for which framehop found no caller. `outcome` is what
+    /// framehop made of it.
+    #[inline(never)]
+    fn check_end(
+        &mut self,
+        space: &AddressSpace,
+        frame: FrameAddress,
+        now: Registers,
+        outcome: Result<Option<Registers>, Truncation>,
+        read: &impl Fn(u64) -> Option<u64>,
+    ) -> Result<Option<Registers>, Truncation> {
+        let address = frame.address_for_lookup();
+        let place = space.locate(address).filter(|(image, _)| image.has_tables());
+        let (image, own) = place.ok_or(Truncation::NoTables)?;
+        match self.known.eh_frame_rule(image, own) {
+            Some(rule @ Rule::Step(Step { return_address: Some(_), .. })) => {
+                self.failed_at.insert(address);
+                rule.apply(now, read)
+            }
+            Some(Rule::Unknown) => outcome.and(Err(Truncation::NoRule)),
+            _ => outcome,
         }
     }
 
@@ -191,13 +219,31 @@ impl Walker {
         let fp = Registers::frame_pointer(state);
         let caller = match python_caller(space, address, state.sp(), fp, read) {
             Some(registers) => Ok(Some(registers)),
+            None if self.failed_at.contains(&address) => {
+                self.caller_by_eh_frame(space, frame, state, read)?
+            }
             None if space.has_other_tables => self.caller_by_rule(space, frame, state, read)?,
             None => return None,
         };
-        if let Ok(Some(registers)) = caller {
-            *state = registers.for_framehop();
+        Some(caller.map(|caller| enter(caller?, state)))
+    }
+
+    #[inline(never)]
+    fn caller_by_eh_frame(
+        &mut self,
+        space: &AddressSpace,
+        frame: FrameAddress,
+        state: &UnwindRegsNative,
+        read: &impl Fn(u64) -> Option<u64>,
+    ) -> Option<Result<Option<Registers>, Truncation>> {
+        let (image, own) = space.locate(frame.address_for_lookup())?;
+        // Another process can have other code at the same address.
+        let rule = self.known.eh_frame_rule(image, own).filter(|rule| *rule != Rule::Unknown);
+        match rule {
+            Some(rule) => Some(rule.apply(Registers::of_framehop(frame.address(), state), read)),
+            None if space.has_other_tables => self.caller_by_rule(space, frame, state, read),
+            None => None,
         }
-        Some(caller.map(|caller| FrameAddress::from_return_address(caller?.ip)))
     }
 
     #[inline(never)]
@@ -227,6 +273,13 @@ impl Walker {
     }
 }
 
+/// Moves `state` to the caller's frame, and gives that frame.
+#[inline]
+fn enter(caller: Registers, state: &mut UnwindRegsNative) -> Option<FrameAddress> {
+    *state = caller.for_framehop();
+    FrameAddress::from_return_address(caller.ip)
+}
+
 /// Steps over one of the trampolines through which Python calls functions when it names them.
 ///
 /// On x86-64 its frame is two words, the second a return into the interpreter; newer ones keep a
@@ -248,4 +301,49 @@ fn python_caller(
     }
     let ip = read(sp.checked_add(8)?)?;
     is_python(space.locate(ip)?.0).then_some(Registers { ip, sp: sp.checked_add(16)?, fp, lr: 0 })
+}
+
+#[cfg(all(test, target_arch = "x86_64"))]
+mod tests {
+    use std::{fs::File, hint::black_box, os::unix::fs::FileExt};
+
+    use super::*;
+    use crate::OwnStack;
+
+    /// framehop has no short rule for a frame of this size, and reads its table each time.
+    const LARGE_BYTES: usize = 1 << 20;
+
+    /// Walks its own stack once for each limit, which says how many bytes of it can be read.
+    #[inline(never)]
+    fn walk_in_a_large_frame(limits: &[u64]) -> Vec<(Result<(), Truncation>, Stack)> {
+        let mut frame = [0u8; LARGE_BYTES];
+        black_box(&mut frame);
+        let own = OwnStack::new();
+        let memory = File::open("/proc/self/mem").unwrap();
+        // To framehop's last resort, this frame pointer means "outermost".
+        let here = Registers { fp: 0, ..Registers::here() };
+
+        let mut walker = Walker::default();
+        let walk = |&limit: &u64| {
+            let read = |address: u64| {
+                let mut word = [0; 8];
+                memory.read_exact_at(&mut word, address).ok()?;
+                (address.checked_sub(here.sp)? < limit).then_some(u64::from_ne_bytes(word))
+            };
+            let mut stack = Stack::default();
+            (walker.walk(own.space(), here, read, &mut stack), stack)
+        };
+        limits.iter().map(walk).collect()
+    }
+
+    #[test]
+    fn a_walk_that_could_not_read_past_a_large_frame_does_not_spoil_later_ones() {
+        let walks = walk_in_a_large_frame(&[u64::MAX, 4096, 4096, u64::MAX]);
+        let [whole, short, short_again, whole_again] = &walks[..] else { unreachable!() };
+        assert_eq!(whole.0, Ok(()));
+        assert!(whole.1.len() > 2);
+        assert_eq!(short.0, Err(Truncation::EndOfStack));
+        assert_eq!(short_again, short);
+        assert_eq!(whole_again, whole);
+    }
 }
