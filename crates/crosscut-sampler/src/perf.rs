@@ -194,8 +194,11 @@ impl PerfSampler {
             let first = ThreadAt { tid: threads[0].pid, ..threads[0] };
             name_of(first.pid, first.tid).inspect(|name| first.report(sink, Change::Runs(name)));
             for thread in threads {
-                name_of(thread.pid, thread.tid)
-                    .inspect(|name| thread.report(sink, Change::Named(name)));
+                let name = name_of(thread.pid, thread.tid);
+                if let Some(name) = &name {
+                    thread.report(sink, Change::Named(name));
+                }
+                self.reader.tree.set_name(*thread, name);
             }
             self.reader.tree.read_maps(first, sink);
             let process = self.reader.tree.processes.entry(first.pid).or_default();

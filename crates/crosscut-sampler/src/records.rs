@@ -124,6 +124,7 @@ impl Reader {
                     processes.insert(thread.pid, child);
                 }
                 processes.entry(thread.pid).or_default().threads.insert(thread.tid);
+                self.tree.set_name(thread, self.tree.name(parent_pid, parent_tid));
                 thread.report(sink, Change::Started { parent_pid, parent_tid });
             }
             Event::Exit => {
@@ -143,11 +144,11 @@ impl Reader {
                 process.threads.insert(thread.tid);
                 process.is_loading = true;
                 thread.report(sink, Change::Runs(&name));
+                self.tree.set_name(thread, Some(name));
             }
             Event::Name { name, .. } => {
                 thread.report(sink, Change::Named(&name));
-                let facts = &mut processes.entry(thread.pid).or_default().facts;
-                facts.entry(thread.tid).or_default().name = Some(name);
+                self.tree.set_name(thread, Some(name));
             }
             Event::Map(mapping, image) => {
                 processes.entry(thread.pid).or_default().space.map(&mapping, image);

@@ -118,6 +118,7 @@ impl Sampler for TimerSampler {
             }
             if program.thread_names.insert(thread.tid, sample.name) != Some(sample.name) {
                 thread.report(sink, Change::Named(&name));
+                tree.set_name(thread, Some(name.into()));
             }
             let registers = Some(sample.registers);
             let walk =

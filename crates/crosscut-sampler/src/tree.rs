@@ -46,7 +46,7 @@ pub(crate) struct Process {
 /// What has had to be found out about one thread.
 #[derive(Default)]
 pub(crate) struct ThreadFacts {
-    pub(crate) name: Option<String>,
+    name: Option<String>,
     /// Its ID in its own PID namespace.
     own_tid: Option<u32>,
     late_frames: LateFrames,
@@ -74,6 +74,17 @@ impl Tree {
             thread.report(sink, Change::Mapped(&mapping.path));
         }
         !listed.is_empty() && std::mem::replace(&mut process.listed, listed) != process.listed
+    }
+
+    /// Notes a thread's name, which `/proc` may no longer know by the time that it is needed.
+    pub(crate) fn set_name(&mut self, thread: ThreadAt, name: Option<String>) {
+        let process = self.processes.entry(thread.pid).or_default();
+        process.facts.entry(thread.tid).or_default().name = name;
+    }
+
+    /// The name that was last noted for a thread.
+    pub(crate) fn name(&self, pid: u32, tid: u32) -> Option<String> {
+        self.processes.get(&pid)?.facts.get(&tid)?.name.clone()
     }
 
     /// Walks a sample's stack, of which `bytes` were copied from the stack pointer up, and says why
