@@ -3,7 +3,7 @@
 //! A code object can be freed, and another made at its address, as when a program calls `exec` in a
 //! loop. So one that is remembered is used only while its [`Fingerprint`] is the same.
 
-use std::sync::Arc;
+use std::{ops::Range, sync::Arc};
 
 use foldhash::HashMap;
 
@@ -61,6 +61,14 @@ pub(crate) struct Code {
 pub(crate) struct Codes(HashMap<u64, Code>);
 
 impl Codes {
+    /// What [`get`](Self::get) reads for a code object that is known and has not changed.
+    pub(crate) fn pieces(&self, layout: &Layout, address: u64) -> impl Iterator<Item = Range<u64>> {
+        let piece = |start: u64, bytes: u64| start..start.saturating_add(bytes);
+        let name = self.0.get(&address).map(|known| known.fingerprint.name);
+        let name_hash = name.map(|name| piece(name.saturating_add(layout.object.string_hash()), 8));
+        [piece(address, layout.code.size)].into_iter().chain(name_hash)
+    }
+
     /// `None` unless there is a code object at `address`. `type_name` is the address of the name of
     /// that type, which holds even where a program has its own copy of the type.
     pub(crate) fn get(

@@ -67,6 +67,9 @@ impl Interpreter {
         let moved = first_moved(&natives, &anchors, staleness);
         let (current, earlier) = natives.split_at(moved.unwrap_or(natives.len()));
 
+        let codes = python.frames.iter().map(|raw| raw.code);
+        memory.prefetch(codes.flat_map(|code| self.codes.pieces(&self.layout, code)));
+
         let mut frames = Vec::new();
         let mut current = current.iter().peekable();
         for (raw, &anchor) in python.frames.iter().rev().zip(&anchors) {

@@ -1,9 +1,15 @@
 //! Reads the interpreter's memory, in this process or another.
 
+use std::ops::Range;
+
 /// The memory of a process. It can change between any two reads.
 pub trait Memory {
     /// Fills `bytes` from `address`; `None` if that cannot be read.
     fn read(&self, address: u64, bytes: &mut [u8]) -> Option<()>;
+
+    /// Says that these addresses are about to be read, for memory that is quicker to read in a batch.
+    #[inline(always)]
+    fn prefetch(&self, _pieces: impl Iterator<Item = Range<u64>>) {}
 
     /// Drops whatever has been cached, so that later reads see a later moment.
     fn refresh(&self) {}

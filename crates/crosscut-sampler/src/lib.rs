@@ -1,6 +1,7 @@
 #![doc = include_str!("../README.md")]
 #![cfg(target_os = "linux")]
 
+mod batch;
 mod blocked;
 mod files;
 mod late_frames;

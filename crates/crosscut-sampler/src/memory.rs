@@ -4,11 +4,14 @@ use std::{
     cell::{OnceCell, RefCell},
     fs::File,
     io,
+    ops::Range,
     os::unix::fs::FileExt,
 };
 
 use crosscut_python::Memory;
 use foldhash::HashMap;
+
+use crate::batch::Batch;
 
 const PAGE_BYTES: usize = 4096;
 /// Linux maps nothing below this.
@@ -42,13 +45,20 @@ pub(crate) struct LiveMemory {
     pid: u32,
     tid: u32,
     file: OnceCell<io::Result<File>>,
+    prefetched: RefCell<Batch>,
     /// By address; `None` for those that cannot be read.
     pages: RefCell<HashMap<u64, Option<Box<[u8; PAGE_BYTES]>>>>,
 }
 
 impl LiveMemory {
     pub(crate) fn new(pid: u32, tid: u32) -> Self {
-        Self { pid, tid, file: OnceCell::new(), pages: RefCell::default() }
+        Self {
+            pid,
+            tid,
+            file: OnceCell::new(),
+            prefetched: RefCell::default(),
+            pages: RefCell::default(),
+        }
     }
 
     /// Opening it needs the right to trace the process.
@@ -60,6 +70,10 @@ impl LiveMemory {
 
 impl Memory for LiveMemory {
     fn read(&self, address: u64, bytes: &mut [u8]) -> Option<()> {
+        if let Some(known) = self.prefetched.borrow().get(address, bytes.len()) {
+            bytes.copy_from_slice(known);
+            return Some(());
+        }
         let file = (address >= LOWEST_ADDRESS).then(|| self.file())?.ok()?;
         let offset = address as usize % PAGE_BYTES;
         if offset + bytes.len() > PAGE_BYTES {
@@ -74,7 +88,12 @@ impl Memory for LiveMemory {
         Some(())
     }
 
+    fn prefetch(&self, pieces: impl Iterator<Item = Range<u64>>) {
+        self.prefetched.replace(Batch::read(self.tid, pieces));
+    }
+
     fn refresh(&self) {
+        self.prefetched.take();
         self.pages.borrow_mut().clear();
     }
 }
