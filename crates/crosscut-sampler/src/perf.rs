@@ -336,6 +336,7 @@ impl Sampler for PerfSampler {
             switches.report_stacks(&mut self.reader.tree, sink);
         }
         self.adapt_rate(now_ns);
+        self.reader.tree.files.catch_up(now_ns);
     }
 
     fn glance_within_ns(&mut self) -> Option<u64> {

@@ -88,6 +88,7 @@ impl Sampler for TimerSampler {
         if self.is_on {
             self.poll_states(sink);
         }
+        self.tree.files.catch_up(monotonic_ns());
     }
 
     fn glance_within_ns(&mut self) -> Option<u64> {
