@@ -7,7 +7,7 @@
 //! Signals are blocked meanwhile. Otherwise one of the program's handlers could run on that stack,
 //! and a garbage collector that stops threads by a signal would scan the wrong memory.
 
-use std::ptr;
+use std::{ptr, sync::Mutex};
 
 use corosensei::stack::DefaultStack;
 
@@ -16,18 +16,34 @@ use crate::without_cancellation;
 /// Only the pages that are touched take memory.
 const STACK_BYTES: usize = 1 << 20;
 
-/// Runs `work` on a new stack, as [`without_cancellation`] would. That takes about 10 µs.
+/// A stack that is not in use. Making one takes about 10 µs, and freeing one interrupts the
+/// program's other threads. Nobody waits for the lock: a fork can leave it held.
+static SPARE: Mutex<Option<DefaultStack>> = Mutex::new(None);
+
+/// Runs `work` on another stack, as [`without_cancellation`] would.
 ///
 /// If there is no memory for a stack, it runs on the caller's.
 #[inline(never)]
 pub fn on_own_stack<T>(work: impl FnOnce() -> T) -> T {
-    without_cancellation(|| match DefaultStack::new(STACK_BYTES) {
-        Ok(mut stack) => {
-            let _blocked = BlockedSignals::new();
-            corosensei::on_stack(&mut stack, work)
-        }
-        Err(_) => apart(work),
+    without_cancellation(|| {
+        let Some(mut stack) = take_stack() else { return apart(work) };
+        let blocked = BlockedSignals::new();
+        let result = corosensei::on_stack(&mut stack, work);
+        drop(blocked);
+        keep_as_spare(stack);
+        result
     })
+}
+
+fn take_stack() -> Option<DefaultStack> {
+    let spare = SPARE.try_lock().ok().and_then(|mut spare| spare.take());
+    spare.or_else(|| DefaultStack::new(STACK_BYTES).ok())
+}
+
+fn keep_as_spare(stack: DefaultStack) {
+    if let Ok(mut spare) = SPARE.try_lock() {
+        *spare = Some(stack);
+    }
 }
 
 /// Keeps the variables of `work` out of the caller's frame.
