@@ -25,9 +25,9 @@ pub(crate) fn sampled_by_timers(asked: Option<String>, cause: &dyn Display) -> N
 
 pub(crate) fn low_sample_coverage(percent: u64) -> Notice {
     let message = format!(
-        "samples cover only {percent}% of the program's CPU time; threads that live for less than \
-         one period get none, and nor, under CPU timers, do static programs or threads that block \
-         SIGURG"
+        "samples cover only {percent}% of the program's CPU time; they miss part of each thread \
+         switch, threads that live for less than one period and, under CPU timers, static programs \
+         and threads that block SIGURG"
     );
     Notice::new("low-sample-coverage", message).with_figure("percent", percent)
 }

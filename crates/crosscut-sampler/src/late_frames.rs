@@ -17,6 +17,8 @@ use foldhash::fast::FixedState;
 use crate::memory::StackCopy;
 
 const PROMPT_NS: u64 = 2_000_000;
+/// A caller that is further away than this is taken to be on another stack.
+const LARGEST_FRAME_BYTES: u64 = 1 << 30;
 
 /// What has been read of one thread's outer frames.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -31,6 +33,11 @@ pub(crate) struct LateFrames {
 /// The place of the first frame whose return address was not in the copy, if there is one.
 pub(crate) fn first_late(stack: &Stack, copy: &StackCopy) -> Option<usize> {
     stack.pointers().iter().position(|pointer| !(copy.start..=copy.end()).contains(pointer))
+}
+
+/// Whether frames with these stack pointers lie on more than one stack, as a coroutine's can.
+pub(crate) fn spans_stacks(pointers: &[u64]) -> bool {
+    pointers.windows(2).any(|pair| pair[1].wrapping_sub(pair[0]) > LARGEST_FRAME_BYTES)
 }
 
 impl LateFrames {
@@ -54,6 +61,13 @@ mod tests {
     use super::*;
 
     const MS: u64 = 1_000_000;
+
+    #[test]
+    fn a_caller_below_its_callee_or_very_far_above_is_on_another_stack() {
+        assert!(!spans_stacks(&[0x1000, 0x1040, 0x80_1040]));
+        assert!(spans_stacks(&[0x1000, 0x1040, 0x800]));
+        assert!(spans_stacks(&[0x1000, 0x7fff_0000_0000]));
+    }
 
     #[test]
     fn frames_that_are_read_late_are_believed_only_between_readings_that_all_agree() {

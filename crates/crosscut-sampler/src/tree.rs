@@ -107,9 +107,13 @@ impl Tree {
         let memory = LiveMemory::new(thread.pid, thread.tid);
         let read = |address| copy.word(address).or_else(|| memory.word(address, 0));
         let walked = self.walker.walk(space, registers, read, &mut self.stack);
+        let spans_stacks = late_frames::spans_stacks(self.stack.pointers());
         let end = self.check_late_frames(thread, &copy, walked).err();
         self.add_python(thread, end.is_none(), &memory, Some(copy));
-        Some(Truncation::of_walk(end?, copy.bytes.len(), copy.most_bytes))
+        Some(match end? {
+            unwind::Truncation::EndOfStack if spans_stacks => Truncation::ShortCopy,
+            end => Truncation::of_walk(end, copy.bytes.len(), copy.most_bytes),
+        })
     }
 
     /// Cuts off the frames that were read from the live process, unless they can be believed.
