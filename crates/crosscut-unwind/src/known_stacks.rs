@@ -20,9 +20,6 @@ use crate::{Registers, Stack};
 const MOST_STACKS: usize = 32;
 const MOST_FRAMES: usize = 256;
 
-/// The bits of a word that are an address. AArch64 signs return addresses in the others.
-const ADDRESS_BITS: u64 = u64::MAX >> 16;
-
 /// A word of the stack, as a walk read it.
 #[derive(Clone, Copy)]
 pub(crate) struct Word {
@@ -89,7 +86,8 @@ impl KnownStacks {
 
     fn may_decide(&self, value: u64, stack: &Stack) -> bool {
         // A caller's address is one before its return address, unless a signal interrupted it.
-        let is_return_to = |&frame: &u64| (value & ADDRESS_BITS).wrapping_sub(frame) <= 1;
+        let is_return_to =
+            |&frame: &u64| (value & Registers::ADDRESS_MASK).wrapping_sub(frame) <= 1;
         self.bounds.contains(&value) || stack.addresses().iter().any(is_return_to)
     }
 
