@@ -138,7 +138,8 @@ impl Run {
     }
 }
 
-fn split_variables<'a>(words: &'a [&'a str]) -> (&'a [&'a str], &'a [&'a str]) {
+/// The variables with which a command line begins, and the rest of it.
+pub(crate) fn split_variables<'a>(words: &'a [&'a str]) -> (&'a [&'a str], &'a [&'a str]) {
     words.split_at(words.iter().take_while(|word| word.contains('=')).count())
 }
 

@@ -8,6 +8,19 @@ use crate::{
     table::{Row, Series},
 };
 
+/// perf, sampling as Crosscut does by default. Without its cache of build IDs and its BPF thread, it
+/// starts and ends much sooner.
+pub(crate) const PERF_RECORD: [&str; 8] = [
+    "perf",
+    "record",
+    "--output=perf.data",
+    "--freq=1000",
+    "--event=cpu-clock",
+    "--call-graph=dwarf",
+    "--no-buildid-cache",
+    "--no-bpf-event",
+];
+
 pub(crate) fn measure(lab: &Lab) -> Result<Vec<Row>> {
     let program = lab.compile("compute", &[])?;
     let round_ns = lab.run(&[&program, "100"])?.number("ns")? / 100.0;
@@ -24,21 +37,7 @@ pub(crate) fn measure(lab: &Lab) -> Result<Vec<Row>> {
         run.number("ns").map(|own_ns| [own_ns, run.wall_ns - own_ns])
     };
     let perf = || {
-        // Without its cache of build IDs and its BPF thread, perf starts and ends much sooner.
-        let options = [
-            "-F",
-            "1000",
-            "-e",
-            "cpu-clock",
-            "--call-graph",
-            "dwarf",
-            "--no-buildid-cache",
-            "--no-bpf-event",
-        ];
-        let run = lab.run(
-            &[&["perf", "record", "--output", "perf.data"], &options[..], &[&program, &rounds]]
-                .concat(),
-        )?;
+        let run = lab.run(&[&PERF_RECORD[..], &[&program, &rounds]].concat())?;
         let report = lab.run(&["perf", "report", "--stdio", "--input", "perf.data"])?;
         ensure!(report.stdout.contains("stir"), "perf named no sample");
         run.number("ns").map(|own_ns| [own_ns, run.wall_ns - own_ns + report.wall_ns])
