@@ -126,10 +126,11 @@ pub(super) fn packages() -> Result<()> {
             package.name
         );
     }
+    // Cargo takes a packaged version to be unchanging, so a used folder would verify old sources.
+    let target = tempfile::tempdir()?;
     // The command's build script compiles the agent, which cannot see crates that are not yet published.
-    run(&mut cargo(&format!(
-        "package --quiet --locked --workspace --exclude crosscut-cli {UNSHIPPED}"
-    )))
+    let words = format!("package --quiet --locked --workspace --exclude crosscut-cli {UNSHIPPED}");
+    run(cargo(&words).env("CARGO_TARGET_DIR", target.path()))
 }
 
 /// A project elsewhere that wants one model crate gets no other.
